@@ -1,0 +1,1 @@
+"""Detectors of nodes that belong to no known class."""

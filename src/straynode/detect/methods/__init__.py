@@ -1,0 +1,1 @@
+"""One detector a file. `straynode.detect.task` describes what a file defines."""

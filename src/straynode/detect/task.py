@@ -1,0 +1,68 @@
+"""What a detector is given and what it returns.
+
+A detector is one module. It defines
+
+    def fit(task: Task, *, setting: float = 1.0) -> Arrays
+    def score(state: Arrays, task: Task, *, other_setting: int = 2) -> Scores
+
+Keyword-only arguments with literal defaults are its settings. A module without `fit` rescores
+the shared classifier of `straynode.detect.classifier`. One that learns from outliers sets
+`OUTLIERS` to one of
+
+- "real": `task.exposure` or, from a user's file, `task.outliers`;
+- "linked": `task.outliers`, with edges into the graph;
+- "optional": `task.outliers`, without edges, or None.
+
+`score` gets the graph that `fit` saw, perhaps with new nodes appended. It must refit nothing.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from straynode.files import Arrays
+from straynode.graph.model import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """Example texts of no known class. In `edges`, outlier i is node `len(graph) + i`."""
+
+    texts: list[str]
+    categories: list[str]
+    features: np.ndarray
+    edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`graph` is labelled on `train` and `validation` only. `features` has a unit row a node.
+
+    `network` holds the `gnn` section of the config; a missing key takes its default.
+    """
+
+    graph: Graph
+    features: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+    seed: int = 0
+    network: dict[str, Any] = field(default_factory=dict)
+    exposure: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    outliers: Outliers | None = None
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.union1d(self.train, self.validation)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One entry a node. `score` is larger for a node that is more likely of an unknown class.
+
+    `predicted` is the likeliest known class. `signals`, if any, are named parts of the score.
+    """
+
+    score: np.ndarray
+    predicted: np.ndarray
+    signals: Arrays = field(default_factory=dict)

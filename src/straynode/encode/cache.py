@@ -1,0 +1,81 @@
+"""Embeddings cached by text, so that only new texts reach the model."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from tqdm import tqdm
+
+from straynode.files import read_arrays, write_arrays
+
+# Texts tokenized at once, and the most work that an interruption can lose.
+SHARD_SIZE = 4096
+DIGEST = np.dtype("S16")
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+
+
+def cached_vectors(texts: Sequence[str], folder: Path, load: Callable[[], Encode]) -> np.ndarray:
+    """Vectors for `texts`. `load` is called only if some are missing from `folder`.
+
+    Shards are immutable and named by their checksum, so runs can share a folder without locks.
+    """
+    digests = np.array([_digest(text.encode()) for text in texts], DIGEST)
+    wanted, first_row, rows = np.unique(digests, return_index=True, return_inverse=True)
+    missing = np.ones(len(wanted), bool)
+    vectors = np.empty((len(texts), 0), np.float32)
+
+    def keep(places: np.ndarray, found: np.ndarray) -> None:
+        nonlocal vectors
+        if not vectors.size:
+            vectors = np.empty((len(texts), found.shape[1]), np.float32)
+        vectors[first_row[places]] = found
+        missing[places] = False
+
+    for shard in sorted(folder.glob("*.safetensors")):
+        if missing.any() and (hit := _look_up(shard, wanted, missing)):
+            keep(*hit)
+
+    if missing.any():
+        encode = load()
+        todo = np.flatnonzero(missing)
+        with tqdm(total=len(todo), desc="Embedding", unit="text", mininterval=5) as progress:
+            for places in np.array_split(todo, -(-len(todo) // SHARD_SIZE)):
+                found = encode([texts[row] for row in first_row[places]])
+                shard_arrays = {"digests": wanted[places].view(np.uint8), "vectors": found}
+                write_arrays(folder / f"{_checksum(**shard_arrays)}.safetensors", shard_arrays)
+                keep(places, found)
+                progress.update(len(places))
+
+    repeats = np.flatnonzero(first_row[rows] != np.arange(len(texts)))
+    vectors[repeats] = vectors[first_row[rows[repeats]]]
+    return vectors
+
+
+def _look_up(
+    shard: Path, wanted: np.ndarray, missing: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The places in sorted `wanted` that a shard fills, and their vectors. Damage is a miss."""
+    try:
+        with safe_open(shard, "numpy") as file:
+            held = file.get_tensor("digests").view(DIGEST)
+        places = np.searchsorted(wanted, held).clip(max=len(wanted) - 1)
+        useful = (wanted[places] == held) & missing[places]
+        if not useful.any():
+            return None
+        arrays = read_arrays(shard)
+    except SafetensorError:
+        return None
+    if _checksum(**arrays) != shard.stem:
+        return None
+    return places[useful], arrays["vectors"][useful]
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[: DIGEST.itemsize]
+
+
+def _checksum(digests: np.ndarray, vectors: np.ndarray) -> str:
+    return _digest(digests.tobytes() + vectors.tobytes()).hex()

@@ -1,0 +1,60 @@
+"""Atomic writes, and the pickle-free formats that artifacts and caches use."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        sync(scratch)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def sync(path: Path) -> None:
+    """Flush a file to disk. Network file systems report a full disk only now."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    # safetensors writes the raw buffer, so a transposed view would come back scrambled.
+    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with atomic(path) as scratch:
+        scratch.touch()
+        shared_mode = scratch.stat().st_mode
+        safetensors.numpy.save_file(packed, scratch)
+        scratch.chmod(shared_mode)  # safetensors ignores the umask, which locks colleagues out
+
+
+def read_arrays(path: Path) -> Arrays:
+    return safetensors.numpy.load_file(path)

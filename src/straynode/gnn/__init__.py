@@ -1,0 +1,1 @@
+"""Graph network backbones and the one training loop."""

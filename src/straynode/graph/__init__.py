@@ -1,0 +1,1 @@
+"""Graphs: the type, readers, public data sets, splits and operators."""

@@ -1,0 +1,1 @@
+"""The stages by which LLMGuard synthesizes outliers and links them into the graph."""

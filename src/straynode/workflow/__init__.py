@@ -1,0 +1,1 @@
+"""Turns a config into the artifacts that the Snakemake rules build."""
