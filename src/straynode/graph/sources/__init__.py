@@ -1,0 +1,1 @@
+"""One builder for each data set of the catalogue: `build(folder) -> Graph`."""
