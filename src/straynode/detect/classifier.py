@@ -1,0 +1,52 @@
+"""The classifier of the known classes. Detectors with no `fit` of their own share its weights."""
+
+from typing import Any
+
+import torch
+
+from straynode.detect.task import Scores, Task
+from straynode.files import Arrays
+from straynode.gnn.network import Network
+from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.train import Loss, fit_classifier
+from straynode.gnn.view import View
+
+
+def fit(task: Task) -> Arrays:
+    return trained(task, view_of(task)).arrays()
+
+
+def view_of(task: Task, **overrides: Any) -> View:
+    """`overrides` replace entries of `task.network`."""
+    return View(task.graph.adjacency, task.features, NetworkSpec(**task.network | overrides))
+
+
+def trained(task: Task, view: View, penalty: Loss | None = None) -> Network:
+    return fit_classifier(
+        view,
+        task.graph.labels,
+        task.train,
+        task.validation,
+        classes=len(task.graph.classes),
+        seed=task.seed,
+        penalty=penalty,
+    )
+
+
+def restored(state: Arrays, task: Task, view: View) -> Network:
+    return Network(view, len(task.graph.classes)).restore(state)
+
+
+def logits_of(state: Arrays, task: Task, **overrides: Any) -> torch.Tensor:
+    """Every node's logits, with frozen weights and batch-norm statistics."""
+    view = view_of(task, **overrides)
+    return restored(state, task, view).predict(view)
+
+
+def doubt(logits: torch.Tensor) -> torch.Tensor:
+    """1 - max softmax, in double precision: in single, confident nodes would tie at zero."""
+    return 1 - logits.double().softmax(1).amax(1)
+
+
+def as_scores(score: torch.Tensor, logits: torch.Tensor) -> Scores:
+    return Scores(score.detach().cpu().numpy(), logits.argmax(1).cpu().numpy())

@@ -1,0 +1,43 @@
+"""LLMGuard's detector: GNNSAFE++'s loss, on outliers that an LLM wrote and linked to the graph."""
+
+from straynode.detect.classifier import trained, view_of
+from straynode.detect.energies import attached, margin_loss, propagated_energy
+from straynode.detect.task import Scores, Task
+from straynode.errors import InputError
+from straynode.files import Arrays
+
+OUTLIERS = "linked"
+
+
+def fit(
+    task: Task,
+    *,
+    weight: float = 0.01,
+    margin_known: float = -5.0,
+    margin_outlier: float = -4.0,
+    loss_steps: int = 2,
+    loss_keep: float = 0.5,
+) -> Arrays:
+    """Cross-entropy + `margin_loss`, whose `weight` is the paper's lambda.
+
+    Only the outlier term sees the graph with the outliers attached.
+    """
+    if task.outliers is None or not len(task.outliers.features):
+        raise InputError("llmguard has no synthetic outliers to train on: it needs an LLM")
+    view = view_of(task)
+    margins = margin_loss(
+        task,
+        view,
+        attached(task, view, task.outliers),
+        weight=weight,
+        margin_known=margin_known,
+        margin_outlier=margin_outlier,
+        steps=loss_steps,
+        keep=loss_keep,
+    )
+    return trained(task, view, margins).arrays()
+
+
+def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:
+    """GNNSAFE's propagated energy, on the real graph alone."""
+    return propagated_energy(state, task, steps, keep)

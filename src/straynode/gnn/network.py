@@ -1,0 +1,93 @@
+"""The network: graph layers, with batch norm, ReLU and dropout between them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Self
+
+import torch
+from torch import nn
+
+from straynode.files import Arrays
+from straynode.gnn.view import DGL_BACKBONES, View
+from straynode.graph.operators import Operator
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for this block, and leave the caller's random stream as it was."""
+    with torch.random.fork_rng(
+        devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []
+    ):
+        torch.manual_seed(seed)
+        yield
+
+
+class GraphConvolution(nn.Module):
+    """A H W + b (Kipf and Welling, 2017). With the identity for A, it is a plain linear layer."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, operator: Operator | None, values: torch.Tensor) -> torch.Tensor:
+        """With no operator, `values` have been aggregated already."""
+        if operator is not None:
+            targets, sources = operator.matrix.shape
+            inputs, outputs = self.weight.shape
+            if sources * outputs < targets * inputs:  # Take the order with the smaller result.
+                return operator @ (values @ self.weight) + self.bias
+            values = operator @ values
+        return torch.addmm(self.bias, values, self.weight)
+
+
+class Network(nn.Module):
+    """A new network for `view`'s features and spec, on its device."""
+
+    def __init__(self, view: View, classes: int, seed: int = 0) -> None:
+        super().__init__()
+        spec = view.spec
+        widths = [view.features.shape[1], *[spec.hidden] * (spec.layers - 1), classes]
+        with seeded(seed):
+            if spec.backbone in DGL_BACKBONES:
+                from straynode.gnn.dgl_layers import dgl_layers
+
+                self.layers = nn.ModuleList(dgl_layers(spec, widths))
+            else:
+                self.layers = nn.ModuleList(GraphConvolution(*pair) for pair in pairwise(widths))
+        norm = nn.BatchNorm1d if spec.batch_norm else nn.Identity
+        self.norms = nn.ModuleList(norm(width) for width in widths[1:-1])
+        self.dropout = nn.Dropout(spec.dropout)
+        self.to(view.device)
+
+    def forward(self, view: View, features: torch.Tensor | None = None) -> torch.Tensor:
+        """Every node's logits, from the view's features or from others in their place."""
+        first = self.layers[0](view.operator, view.features if features is None else features)
+        hidden = self.hidden(first, [view.operator] * (len(self.layers) - 2))
+        return self.layers[-1](view.operator, hidden)
+
+    def hidden(self, first: torch.Tensor, operators: Sequence[Operator]) -> torch.Tensor:
+        """From the first layer's output to the last layer's input."""
+        values = self.dropout(self._activate(0, first))
+        for depth, operator in enumerate(operators, start=1):
+            values = self.dropout(self._activate(depth, self.layers[depth](operator, values)))
+        return values
+
+    def _activate(self, depth: int, values: torch.Tensor) -> torch.Tensor:
+        normalised = self.norms[depth](values)
+        # In place only on batch norm's copy: validation and training share the first output.
+        return values.relu() if normalised is values else normalised.relu_()
+
+    @torch.no_grad()
+    def predict(self, view: View) -> torch.Tensor:
+        """Every node's logits, with no dropout and with batch norm's statistics frozen."""
+        return self.eval()(view)
+
+    def arrays(self) -> Arrays:
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+    def restore(self, arrays: Arrays) -> Self:
+        """Load the weights of `arrays()`. Other entries beside them are ignored."""
+        self.load_state_dict({name: torch.tensor(arrays[name]) for name in self.state_dict()})
+        return self.eval()

@@ -1,0 +1,84 @@
+"""What a loss sees of the network: logits for the nodes that it asks for."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from straynode.gnn.network import Network
+from straynode.gnn.view import DGL_BACKBONES, View
+
+
+class Step:
+    """One forward pass. A loss that picks its nodes with `draw` works on graphs of any size.
+
+    `epoch` counts from 0. `first` holds the first layer's outputs, which depend on the weights
+    alone, so that one epoch's validation and the next one's training can share them.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        view: View,
+        epoch: int,
+        rng: np.random.Generator,
+        first: dict[View, torch.Tensor],
+    ) -> None:
+        self.network = network
+        self.view = view
+        self.epoch = epoch
+        self._rng = rng
+        self._first = first
+        self._hidden: dict[View, torch.Tensor] = {}
+
+    def draw(self, nodes: np.ndarray) -> np.ndarray:
+        """All of `nodes` in full-batch training, and a random batch of them when sampling."""
+        size = self.view.spec.batch_size
+        if not self.view.sampled or len(nodes) <= size:
+            return nodes
+        return self._rng.choice(nodes, size, replace=False)
+
+    def logits(self, nodes: np.ndarray, view: View | None = None) -> torch.Tensor:
+        """The logits of `nodes`, in the training view or in another one."""
+        view = view or self.view
+        nodes = np.asarray(nodes, np.int64)
+        if view.sampled:
+            return self._sampled_logits(nodes, view)
+        layers = self.network.layers
+        if view not in self._first:
+            with torch.enable_grad():
+                self._first[view] = (
+                    layers[0](view.operator, view.features)
+                    if view.spec.backbone in DGL_BACKBONES
+                    else layers[0](None, view.first_hop)
+                )
+        if view not in self._hidden:
+            middle = [view.operator] * (len(layers) - 2)
+            self._hidden[view] = self.network.hidden(self._first[view], middle)
+        return layers[-1](view.rows(nodes), self._hidden[view])
+
+    def propagated(
+        self,
+        function: Callable[[torch.Tensor], torch.Tensor],
+        nodes: np.ndarray,
+        matrix: csr_array,
+        hops: int,
+        view: View | None = None,
+    ) -> torch.Tensor:
+        """Rows `nodes` of `matrix`^hops @ function(logits), from only the logits that they read."""
+        sources, operators = (view or self.view).field(matrix, nodes, hops, self._rng)
+        values = function(self.logits(sources, view))
+        for operator in operators:
+            values = operator @ values
+        return values
+
+    def _sampled_logits(self, nodes: np.ndarray, view: View) -> torch.Tensor:
+        layers, matrix = self.network.layers, view.operator.matrix
+        sources, operators = view.field(matrix, nodes, len(layers) - 1, self._rng)
+        if view.spec.backbone in DGL_BACKBONES:
+            sources, (operator,) = view.field(matrix, sources, 1, self._rng)
+            first = layers[0](operator, view.features[sources])
+        else:
+            first = layers[0](None, view.first_hop.index_select(0, view.tensor(sources)))
+        return layers[-1](operators[-1], self.network.hidden(first, operators[:-1]))

@@ -1,0 +1,121 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+from torch.optim.adam import adam
+from tqdm import tqdm
+
+from straynode.errors import StraynodeError
+from straynode.gnn.network import Network, seeded
+from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.step import Step
+from straynode.gnn.view import View
+
+Loss = Callable[[Step], torch.Tensor]
+
+
+def train(
+    network: Network, view: View, loss: Loss, validation: Loss | None = None, *, seed: int = 0
+) -> Network:
+    """Minimise `loss` as `view.spec` says, in place, and keep the epoch of least `validation`."""
+    spec = view.spec
+    if spec.select == "last":
+        validation = None
+    descend = _adam(network, spec)
+    rng = np.random.default_rng(seed)
+    best, best_epoch, best_weights = math.inf, 0, None
+    first: dict[View, torch.Tensor] = {}
+    with seeded(seed):
+        for epoch in tqdm(range(spec.epochs), "training", unit="epoch", delay=5, mininterval=5):
+            value = loss(Step(network.train(), view, epoch, rng, first))
+            if not value.isfinite():
+                raise StraynodeError(
+                    f"the training loss is not finite in epoch {epoch}: check the features, "
+                    "and lower the learning rate or the loss weights"
+                )
+            first = {}
+            descend(value)
+            if validation is None:
+                continue
+            # Every epoch is judged on the same sample, so that their results compare.
+            judged = Step(network.eval(), view, epoch, np.random.default_rng(seed), first)
+            with torch.no_grad():
+                error = float(validation(judged))
+            del judged  # Its activations would otherwise stay through the next backward pass.
+            if error < best:
+                best, best_epoch, best_weights = error, epoch, network.arrays()
+            elif spec.patience and epoch - best_epoch >= spec.patience:
+                break
+    return network.eval() if best_weights is None else network.restore(best_weights)
+
+
+def fit_classifier(
+    view: View,
+    labels: np.ndarray,
+    train_nodes: np.ndarray,
+    validation_nodes: np.ndarray,
+    *,
+    classes: int,
+    seed: int = 0,
+    penalty: Loss | None = None,
+) -> Network:
+    """A new network, trained on mean cross-entropy plus `penalty`.
+
+    With no validation nodes, the last epoch is kept.
+    """
+    supervised = label_loss(labels, train_nodes)
+    loss = supervised if penalty is None else lambda step: supervised(step) + penalty(step)
+    rule = error_rate if view.spec.select == "accuracy" else label_loss
+    validation = rule(labels, validation_nodes) if len(validation_nodes) else None
+    return train(Network(view, classes, seed), view, loss, validation, seed=seed)
+
+
+def label_loss(labels: np.ndarray, nodes: np.ndarray) -> Loss:
+    """Mean cross-entropy on `nodes`. `labels` has an entry for every node of the graph."""
+
+    def loss(step: Step) -> torch.Tensor:
+        batch = step.draw(nodes)
+        return cross_entropy(step.logits(batch), step.view.tensor(labels[batch]).long())
+
+    return loss
+
+
+def error_rate(labels: np.ndarray, nodes: np.ndarray) -> Loss:
+    def error(step: Step) -> torch.Tensor:
+        batch = step.draw(nodes)
+        return (step.logits(batch).argmax(1) != step.view.tensor(labels[batch])).float().mean()
+
+    return error
+
+
+def _adam(network: Network, spec: NetworkSpec) -> Callable[[torch.Tensor], None]:
+    """`torch.optim.Adam`'s update. The class imports torch's compiler, which takes a second."""
+    weights: list[torch.Tensor] = list(network.parameters())
+    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    counts = [weight.new_zeros(()) for weight in weights]
+
+    def descend(loss: torch.Tensor) -> None:
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, weights)]
+        with torch.no_grad():
+            adam(
+                weights,
+                gradients,
+                means,
+                squares,
+                [],
+                counts,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=spec.learning_rate,
+                weight_decay=spec.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+
+    return descend
