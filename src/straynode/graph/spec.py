@@ -13,8 +13,8 @@ class TableOptions(BaseModel):
         ["text"], min_length=1, description="The columns of a node's text; several are joined."
     )
     label_column: str = Field("label", description="The column of classes; empty is unlabelled.")
-    year_column: str = Field(
-        "year", description="The column of years, for shifts in time. `year` may be absent."
+    year_column: str | None = Field(
+        "year", description="The column of years. `year` may be absent; null reads no years."
     )
     source_column: str = Field("source", description="The column of each edge's first node.")
     target_column: str = Field("target", description="The column of each edge's second node.")
@@ -25,6 +25,9 @@ class TableOptions(BaseModel):
         "utf-8",
         description="Of the text files. Excel's plain CSV is `cp1252` in Western Europe and the "
         "Americas, and its Unicode Text is `utf-16`.",
+    )
+    quotes: bool = Field(
+        True, description='False if `"` is an ordinary character, and never encloses a field.'
     )
 
     @field_validator("encoding")
