@@ -1,0 +1,37 @@
+"""GNNSAFE++ (Wu et al., 2023): GNNSAFE, trained to give real outliers a high energy."""
+
+from straynode.detect.classifier import trained, view_of
+from straynode.detect.energies import margin_loss, propagated_energy, real_outliers
+from straynode.detect.task import Scores, Task
+from straynode.files import Arrays
+
+OUTLIERS = "real"
+
+
+def fit(
+    task: Task,
+    *,
+    weight: float = 1.0,
+    margin_known: float = -5.0,
+    margin_outlier: float = -4.0,
+    loss_steps: int = 2,
+    loss_keep: float = 0.5,
+) -> Arrays:
+    """Cross-entropy + `margin_loss`. The defaults are the paper's for Cora's label split."""
+    view = view_of(task)
+    margins = margin_loss(
+        task,
+        view,
+        real_outliers(task, view),
+        weight=weight,
+        margin_known=margin_known,
+        margin_outlier=margin_outlier,
+        steps=loss_steps,
+        keep=loss_keep,
+    )
+    return trained(task, view, margins).arrays()
+
+
+def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:
+    """GNNSAFE's propagated energy."""
+    return propagated_energy(state, task, steps, keep)

@@ -1,0 +1,29 @@
+"""NodeSAFE (Yang et al., 2024): GNNSAFE, trained to keep the logits bounded and uniform."""
+
+import torch
+
+from straynode.detect.classifier import trained, view_of
+from straynode.detect.energies import propagated_energy
+from straynode.detect.spread import norm_spread, sum_spread
+from straynode.detect.task import Scores, Task
+from straynode.files import Arrays
+from straynode.gnn.step import Step
+
+
+def fit(
+    task: Task, *, spread_weight: float = 1.0, warm_up: int = 20, dropout: float = 0.5
+) -> Arrays:
+    """Cross-entropy, and after epoch `warm_up` also
+    spread_weight * (norm_spread + sum_spread) of the training nodes' logits."""
+
+    def penalty(step: Step) -> torch.Tensor:
+        logits = step.logits(step.draw(task.train))
+        weight = spread_weight if step.epoch > warm_up else 0
+        return weight * (norm_spread(logits) + sum_spread(logits))
+
+    return trained(task, view_of(task, dropout=dropout), penalty).arrays()
+
+
+def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:
+    """GNNSAFE's propagated energy."""
+    return propagated_energy(state, task, steps, keep)

@@ -1,0 +1,58 @@
+"""NodeSAFE++ (Yang et al., 2024): GNNSAFE++, trained to keep the logits bounded and uniform."""
+
+import torch
+
+from straynode.detect.classifier import trained, view_of
+from straynode.detect.energies import margin_loss, propagated_energy, real_outliers
+from straynode.detect.spread import norm_spread, sum_spread
+from straynode.detect.task import Scores, Task
+from straynode.files import Arrays
+from straynode.gnn.step import Step
+
+OUTLIERS = "real"
+
+
+def fit(
+    task: Task,
+    *,
+    weight: float = 0.01,
+    margin_known: float = -5.0,
+    margin_outlier: float = -1.0,
+    loss_steps: int = 2,
+    loss_keep: float = 0.5,
+    spread_weight: float = 1.0,
+    warm_up: int = 120,
+    dropout: float = 0.5,
+) -> Arrays:
+    """Cross-entropy + `margin_loss` + spread_weight * U.
+
+    U is `norm_spread` of the training nodes and outliers together, and after epoch `warm_up` also
+    `sum_spread` of each.
+    """
+    view = view_of(task, dropout=dropout)
+    outliers = real_outliers(task, view)
+    margins = margin_loss(
+        task,
+        view,
+        outliers,
+        weight=weight,
+        margin_known=margin_known,
+        margin_outlier=margin_outlier,
+        steps=loss_steps,
+        keep=loss_keep,
+    )
+
+    def penalty(step: Step) -> torch.Tensor:
+        known = step.logits(step.draw(task.train))
+        outlying = step.logits(step.draw(outliers.nodes), outliers.view)
+        spread = norm_spread(torch.cat([known, outlying]))
+        if step.epoch > warm_up:
+            spread = spread + sum_spread(known) + sum_spread(outlying)
+        return margins(step) + spread_weight * spread
+
+    return trained(task, view, penalty).arrays()
+
+
+def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:
+    """GNNSAFE's propagated energy."""
+    return propagated_energy(state, task, steps, keep)
