@@ -1,0 +1,10 @@
+# The example, which runs when no config file is given. docs/configuration.md lists every key.
+
+detection:
+  # A graph of the installed SciPy's documentation, so there is nothing to download but models.
+  datasets: [example]
+  # A small model on this machine. No hosted LLM is used unless it is defined and listed.
+  llms: [local]
+  methods: [msp, energy, gnnsafe, llmguard, blend]
+  regimes: [abundant]
+  seeds: [0]

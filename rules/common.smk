@@ -1,0 +1,103 @@
+"""Plans the run, and gives the rules their helpers.
+
+A rule's output path holds the key of its recipe, so a job runs only if nothing has been made from
+that recipe yet. Raw files, prompts and code are part of the key, not inputs of the rule.
+"""
+
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
+
+ROOT = Path(str(workflow.current_basedir)).resolve().parent
+if (ROOT / "src").is_dir():
+    sys.path.insert(0, str(ROOT / "src"))
+
+from straynode.errors import StraynodeError
+from straynode.files import write_text
+from straynode.fingerprint import hash_bytes
+from straynode.store.plan import MANIFEST
+from straynode.workflow.assemble import assemble
+
+try:
+    WORKFLOW = assemble(config, ROOT)
+    if workflow.is_main_process:
+        WORKFLOW.check(dry_run=workflow.dryrun)
+except StraynodeError as error:
+    sys.exit(f"straynode: {error}")
+
+PLAN = WORKFLOW.plan
+ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml")
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+ABOUT = "{rule}: {params.about}"
+RUN = "{params.command} 2>&1 | tee {log:q}"
+
+
+wildcard_constraints:
+    key="[0-9a-f]+",
+
+
+def stored(stage):
+    return PLAN.store / stage / "{key}" / MANIFEST
+
+
+def planned(key):
+    if key not in PLAN.artifacts:
+        sys.exit(f"straynode: the config, files and code no longer lead to {key}; run again")
+    return PLAN.artifacts[key]
+
+
+def upstream(wildcards):
+    return inputs_of(planned(wildcards.key))
+
+
+def inputs_of(artifact):
+    # Their keys are in this job's key, so their timestamps say nothing.
+    return [ancient(item.manifest) for item in dict.fromkeys(artifact.inputs.values())]
+
+
+def artifact_of(output):
+    manifest = Path(output[0])
+    return planned(manifest.parent.name if manifest.name == MANIFEST else manifest.stem[1:])
+
+
+# Params that take `output` are left out of Snakemake's own rerun triggers, as names should be.
+def about(wildcards, output):
+    return artifact_of(output).about.replace("{", "(").replace("}", ")")
+
+
+def command(wildcards, output):
+    description = PLAN.job_description(artifact_of(output))
+    path = Path(".snakemake", "straynode", f"{hash_bytes(description.encode())}.json")
+    if not workflow.dryrun and not path.exists():
+        write_text(path, description)
+    python = "python" if IN_CONDA else sys.executable
+    return shlex.join([python, "-u", str(ROOT / "scripts" / "run_job.py"), str(path)])
+
+
+def grows(base, per_megabyte):
+    """A resource that grows with the graph's files, and with each retry."""
+    return lambda wildcards, attempt: attempt * int(
+        base + per_megabyte * planned(wildcards.key).megabytes
+    )
+
+
+def graph_threads(wildcards):
+    """On a small graph, several jobs side by side are faster than several threads each."""
+    return 1 + min(7, int(planned(wildcards.key).megabytes / 25))
+
+
+def local_llm(wildcards):
+    return planned(wildcards.key).context["llm"]["provider"] == "transformers"
+
+
+def llm_threads(wildcards):
+    return MODEL_THREADS if local_llm(wildcards) else 1
+
+
+def llm_memory(wildcards):
+    return 8000 if local_llm(wildcards) else 2000
+
+
+MODEL_THREADS = 8

@@ -1,0 +1,10 @@
+"""Builds the graph of a built-in data set."""
+
+import importlib
+
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    source = importlib.import_module(job.settings["module"])
+    source.build(job.inputs.get("downloads")).save(job.output)

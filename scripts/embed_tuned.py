@@ -1,0 +1,25 @@
+"""Embeds, with the tuned encoder, the nodes that the edge predictors will see."""
+
+import numpy as np
+
+from straynode.files import read_arrays, write_arrays
+from straynode.jobs.graph import visible_graph
+from straynode.outliers.embedding import embed_tuned
+from straynode.outliers.model import load_outliers
+from straynode.outliers.spec import TuningSpec
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph, _ = visible_graph(job)
+    outliers = load_outliers(job.inputs["outliers"])
+    pairs = read_arrays(job.inputs["candidates"] / "pairs.safetensors")
+    shown = np.array([node for outlier in outliers for node in outlier.shown], np.int64)
+    nodes = np.union1d(np.vstack(list(pairs.values())), shown)
+    texts = graph.texts + [outlier.text for outlier in outliers]
+    embeddings = embed_tuned(
+        TuningSpec.model_validate(job.context["tuning"]),
+        job.inputs["encoder"] / "adapter" if "encoder" in job.inputs else None,
+        [texts[node] for node in nodes],
+    )
+    write_arrays(job.output / "embeddings.safetensors", {"nodes": nodes, "embeddings": embeddings})

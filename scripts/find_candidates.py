@@ -1,0 +1,18 @@
+"""Finds the pairs that may become edges, and distant pairs to serve as negatives."""
+
+from straynode.files import read_arrays, write_arrays
+from straynode.graph.split import Split
+from straynode.jobs.graph import visible_features
+from straynode.outliers.candidates import candidate_pairs, distant_pairs
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    split = Split.load(job.inputs["split"])
+    real = visible_features(job, split, split.present)
+    outliers = read_arrays(job.inputs["outliers"] / "features.safetensors")["features"]
+    pairs = {
+        "candidates": candidate_pairs(real, outliers, job.settings["candidates"]),
+        "distant": distant_pairs(real, outliers, job.settings["seed"]),
+    }
+    write_arrays(job.output / "pairs.safetensors", pairs)

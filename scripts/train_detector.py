@@ -1,0 +1,11 @@
+"""Fits a detector, or the classifier that several detectors rescore."""
+
+from straynode.detect.lookup import load_detector
+from straynode.files import write_arrays
+from straynode.jobs.task import load_task
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    state = load_detector(job.settings["module"]).fit(load_task(job), **job.settings["options"])
+    write_arrays(job.output / "checkpoint.safetensors", state)

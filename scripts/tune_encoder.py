@@ -1,0 +1,25 @@
+"""Tunes the encoder on the outliers and their anchors."""
+
+from straynode.files import write_json
+from straynode.jobs.graph import visible_graph
+from straynode.outliers.model import load_outliers
+from straynode.outliers.spec import TuningSpec
+from straynode.outliers.tuning import tune_encoder
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph, _ = visible_graph(job)
+    outliers = load_outliers(job.inputs["outliers"])
+    model, losses = tune_encoder(
+        TuningSpec.model_validate(job.context["tuning"]),
+        job.files["prompt"],
+        job.settings["classes"],
+        known_texts=[graph.texts[outlier.anchor] for outlier in outliers],
+        outlier_texts=[outlier.text for outlier in outliers],
+        seed=job.settings["seed"],
+    )
+    print("Loss by epoch:", ", ".join(f"{loss:.3f}" for loss in losses))
+    # With the default, peft would ask the hub whether the vocabulary has changed.
+    model.save_pretrained(job.output / "adapter", save_embedding_layers=False)
+    write_json(job.output / "losses.json", losses)

@@ -1,0 +1,183 @@
+"""The config: every key is defined and described here, and an unknown one is an error."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    Tag,
+    ValidationError,
+    model_validator,
+)
+
+from straynode.encode.spec import EncoderSpec
+from straynode.errors import InputError
+from straynode.gnn.spec import NetworkSpec
+from straynode.graph.catalog import CATALOG
+from straynode.graph.spec import TableOptions
+from straynode.llm.spec import LLMSpec
+from straynode.outliers.spec import OutlierSpec
+
+Regime = Literal["abundant", "rare", "unseen"]
+Role = Literal["categories", "texts", "strengths"]
+
+LOCAL_LLM = {"provider": "transformers", "model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+
+
+class Section(BaseModel):
+    # YAML reads a class or a data set called 2024 as a number.
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Dataset(TableOptions, Section):
+    source: str | None = Field(None, description="A built-in data set, instead of files.")
+    nodes: Path | None = Field(None, description="The nodes file.")
+    edges: Path | None = Field(None, description="The edges file.")
+    domain: str = Field(
+        "documents", description="What the nodes are, for prompts: `support tickets`, say."
+    )
+    known: list[str] = Field([], description="The known classes; the others are held out.")
+    class_names: dict[str, str] = Field(
+        {}, description="Words for prompts, where a label is a code: `{cs.CV: computer vision}`."
+    )
+    exposure_class: str | None = Field(
+        None, description="A class that the `++` methods train on. No method is tested on it."
+    )
+    outliers: Path | None = Field(
+        None, description="A file of example outliers, for `blend` and the `++` methods."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_source(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("source") is None:
+            return values
+        if (source := CATALOG.get(str(values["source"]))) is None:
+            raise ValueError(f"unknown source {values['source']!r}; there are {', '.join(CATALOG)}")
+        return {"domain": source.domain, "known": list(source.known)} | values
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.source is None) == (self.nodes is None) or (self.source and self.edges):
+            raise ValueError("give either `nodes` and `edges`, or `source`")
+        return self
+
+    def table_options(self) -> TableOptions:
+        return TableOptions(**self.model_dump(include=set(TableOptions.model_fields)))
+
+
+class Roles(Section):
+    categories: str = Field(description="The LLM that names outlier categories.")
+    texts: str = Field(description="The LLM that writes outliers and rates their subgraphs.")
+    strengths: str = Field(description="The LLM that rates links among outliers.")
+
+
+class MixedLLM(Section):
+    roles: Roles = Field(description="Another entry of `llms` for each role.")
+
+
+def _kind_of_llm(value: Any) -> str:
+    mixed = "roles" in value if isinstance(value, dict) else isinstance(value, MixedLLM)
+    return "<mixed>" if mixed else "<single>"
+
+
+AnyLLM = Annotated[
+    Annotated[LLMSpec, Tag("<single>")] | Annotated[MixedLLM, Tag("<mixed>")],
+    Discriminator(_kind_of_llm),
+]
+
+
+class Detection(Section):
+    datasets: list[str] = Field(min_length=1, description="Data sets to run on.")
+    llms: list[str] = Field([], description="LLMs that synthesize outliers. No other is used.")
+    methods: list[str] = Field(
+        ["msp", "energy", "gnnsafe", "blend"],
+        min_length=1,
+        description="Detectors, by name or by import path.",
+    )
+    regimes: list[Regime] = Field(
+        ["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
+    )
+    seeds: list[NonNegativeInt] = Field([0], min_length=1, description="One run for each.")
+    split_seed: NonNegativeInt | None = Field(
+        None, description="Fixes the split and its outliers, so that `seeds` vary training alone."
+    )
+    labelled_share: float = Field(
+        0.2, gt=0, lt=1, description="Share of each known class that is labelled."
+    )
+    labels_per_class: int | None = Field(
+        None, ge=2, description="A fixed number of labels a class, instead of a share."
+    )
+
+
+class Config(Section):
+    datasets: dict[str, Dataset] = Field(
+        {}, description="Graphs by name. The built-in ones are defined already."
+    )
+    llms: dict[str, AnyLLM] = Field({}, description="LLMs by name. `local` is defined already.")
+    detection: Detection | None = Field(None, description="The detection runs to make.")
+    encoder: EncoderSpec = Field(EncoderSpec(), description="The text encoder of every detector.")
+    gnn: NetworkSpec = Field(NetworkSpec(), description="The network that detectors train.")
+    outliers: OutlierSpec = Field(OutlierSpec(), description="How outliers are synthesized.")
+    detectors: dict[str, dict[str, Any]] = Field(
+        {}, description="Settings by detector, such as `{llmguard: {weight: 0.1}}`."
+    )
+    budget_usd: float = Field(
+        5, ge=0, allow_inf_nan=False, description="Cap on all spending from the working directory."
+    )
+    prompts: Path | None = Field(
+        None, description="A folder whose files replace the built-in prompts of the same name."
+    )
+    mirror: Path | None = Field(None, description="A folder to take downloads from.")
+    store: Path = Field(Path("store"), description="Where artifacts are kept.")
+    cache: Path = Field(Path("cache"), description="Where LLM replies and embeddings are kept.")
+
+    def dataset(self, name: str) -> Dataset:
+        if name in self.datasets:
+            return self.datasets[name]
+        if name not in CATALOG:
+            names = ", ".join([*self.datasets, *CATALOG])
+            raise InputError(f"data set {name!r} is not defined; there are {names}")
+        return Dataset.model_validate({"source": name})
+
+    def llm(self, name: str, role: Role = "texts") -> LLMSpec:
+        entry = self._llm_entry(name)
+        if isinstance(entry, MixedLLM):
+            entry = self._llm_entry(getattr(entry.roles, role))
+        if isinstance(entry, MixedLLM):
+            raise InputError(f"llms.{name}.roles.{role} must name a single LLM, not a mixed one")
+        return entry
+
+    def _llm_entry(self, name: str) -> LLMSpec | MixedLLM:
+        defined = {"local": LLMSpec.model_validate(LOCAL_LLM), **self.llms}
+        if name not in defined:
+            raise InputError(f"LLM {name!r} is not defined; there are {', '.join(defined)}")
+        return defined[name]
+
+    def override(self, changes: Mapping[str, Any]) -> "Config":
+        """A copy with `changes` merged in: maps are merged, and other values replaced."""
+        return parse_config(_merge(self.model_dump(exclude_unset=True), changes))
+
+
+def parse_config(values: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also makes its right spelling missing; the misspelling is the cause.
+        problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+        key = ".".join(str(part) for part in problem["loc"] if not str(part).startswith("<"))
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"unknown config key {key}") from error
+        message = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"config key {key}: {message}") from error
+
+
+def _merge(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
+        return changes
+    return {**base, **{key: _merge(base.get(key), value) for key, value in changes.items()}}

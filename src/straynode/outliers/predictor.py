@@ -1,0 +1,76 @@
+"""An edge predictor distilled from the LLM's ratings (LLMGuard, Eq. 9)."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from straynode.hardware import device
+
+HIDDEN_WIDTH = 64
+EPOCHS = 100
+HELD_OUT_SHARE = 0.2
+PAIRS_AT_ONCE = 4096
+
+
+class EdgePredictor(nn.Module):
+    """A two-layer MLP on [h_i; h_j].
+
+    Its first layer is a sum of one term for each end, so it is computed once a node, not a pair.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first_end = nn.Linear(width, HIDDEN_WIDTH)
+        self.second_end = nn.Linear(width, HIDDEN_WIDTH, bias=False)
+        self.output = nn.Linear(HIDDEN_WIDTH, 1)
+
+    def forward(self, vectors: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
+        first, second = self.first_end(vectors), self.second_end(vectors)
+        hidden = (
+            first.index_select(0, chunk[:, 0]).add_(second.index_select(0, chunk[:, 1])).relu_()
+            for chunk in pairs.split(PAIRS_AT_ONCE)
+        )
+        return torch.cat([self.output(chunk) for chunk in hidden])[:, 0]
+
+    @torch.inference_mode()
+    def probabilities(self, vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        return self(_tensor(vectors), _tensor(pairs)).sigmoid().cpu().numpy()
+
+
+def train_predictor(
+    vectors: np.ndarray, pairs: np.ndarray, linked: np.ndarray, seed: int
+) -> EdgePredictor:
+    """`pairs` index `vectors`. Links and non-links weigh the same in all, however few either is."""
+    torch.manual_seed(seed)
+    model = EdgePredictor(vectors.shape[1]).to(device())
+    inputs, target = (_tensor(vectors), _tensor(pairs)), _tensor(linked).float()
+    balance = (len(target) - target.sum()).clamp(min=1) / target.sum().clamp(min=1)
+    loss = nn.BCEWithLogitsLoss(pos_weight=balance)
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.003, weight_decay=0.01)
+    for _ in range(EPOCHS):
+        optimizer.zero_grad()
+        loss(model(*inputs), target).backward()
+        optimizer.step()
+    return model
+
+
+def held_out_agreement(
+    vectors: np.ndarray, pairs: np.ndarray, linked: np.ndarray, rated: int, seed: int
+) -> dict[str, Any]:
+    """How often a predictor agrees with LLM ratings that it was not trained on, in percent.
+
+    The first `rated` pairs are the LLM's. `majority` is what a constant answer would get.
+    """
+    held = np.random.default_rng(seed).permutation(rated)[: int(HELD_OUT_SHARE * rated)]
+    if not len(held):
+        return {"held_out": 0, "agreement": None, "majority": None}
+    model = train_predictor(vectors, np.delete(pairs, held, 0), np.delete(linked, held), seed)
+    agreed = (model.probabilities(vectors, pairs[held]) > 0.5) == linked[held]
+    majority = max(linked[held].mean(), 1 - linked[held].mean())
+    return {"held_out": len(held), "agreement": 100 * agreed.mean(), "majority": 100 * majority}
+
+
+def _tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array)).to(device())

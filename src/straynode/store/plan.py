@@ -1,0 +1,124 @@
+"""Artifacts, addressed by the hash of everything that decides their content."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from straynode.errors import InputError
+from straynode.fingerprint import fingerprint, hash_file
+from straynode.store.code import Sources
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(eq=False)
+class Artifact:
+    """What one job makes. `recipe` is hashed into `key`; nothing else is.
+
+    `manifest` is written last, so the artifact exists once that file does. `context` holds what
+    a job needs but what cannot change its result. `megabytes` is the size of the graph behind it.
+    """
+
+    stage: str
+    key: str
+    recipe: dict[str, Any]
+    manifest: Path
+    inputs: dict[str, "Artifact"]
+    files: dict[str, Path]
+    code: dict[str, Path]
+    context: dict[str, Any]
+    about: str
+    megabytes: float
+
+    @property
+    def folder(self) -> Path:
+        return self.manifest.parent
+
+    @property
+    def stored(self) -> bool:
+        return self.manifest.exists()
+
+
+class Plan:
+    """The artifacts of one run, upstream ones first. A stage's rule and script bear its name."""
+
+    def __init__(self, scripts: Path, store: Path, cache: Path) -> None:
+        self.scripts, self.store, self.cache = scripts, store, cache
+        self.sources = Sources()
+        self.artifacts: dict[str, Artifact] = {}
+        self._file_hashes: dict[Path, str] = {}
+
+    def add(
+        self,
+        stage: str,
+        about: str,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Artifact] | None = None,
+        files: Mapping[str, Path] | None = None,
+        modules: Iterable[str] = (),
+        context: Mapping[str, Any] | None = None,
+        megabytes: float = 0,
+        view: Path | None = None,
+    ) -> Artifact:
+        """Add an artifact, or return the one that has the same recipe.
+
+        `about` says whom the job is for. `modules` are those that the script loads by name. A
+        `view` is a readable folder outside the store, which holds one version at a time.
+        """
+        inputs, files = dict(inputs or {}), dict(files or {})
+        code = self.sources.closure(self.scripts / f"{stage}.py", modules)
+        recipe = {
+            "stage": stage,
+            "settings": dict(settings or {}),
+            "inputs": {role: artifact.key for role, artifact in inputs.items()},
+            "files": {role: self._hash(role, path) for role, path in files.items()},
+            "code": {name: self.sources.hashes[path] for name, path in code.items()},
+        }
+        key = fingerprint(recipe)
+        if key not in self.artifacts:
+            self.artifacts[key] = Artifact(
+                stage=stage,
+                key=key,
+                recipe=recipe,
+                manifest=view / f".{key}.json" if view else self.store / stage / key / MANIFEST,
+                inputs=inputs,
+                files=files,
+                code=code,
+                context=dict(context or {}),
+                about=about,
+                megabytes=max([megabytes, *(artifact.megabytes for artifact in inputs.values())]),
+            )
+        return self.artifacts[key]
+
+    def pending(self, targets: Iterable[Artifact]) -> list[Artifact]:
+        """What must be built to have `targets`, upstream first."""
+        needed = {target.key for target in targets if not target.stored}
+        for key, artifact in reversed(self.artifacts.items()):
+            if key in needed:
+                needed |= {item.key for item in artifact.inputs.values() if not item.stored}
+        return [artifact for key, artifact in self.artifacts.items() if key in needed]
+
+    def job_description(self, artifact: Artifact) -> str:
+        """The JSON from which `straynode.store.runner` builds an artifact."""
+        description = {
+            "recipe": artifact.recipe,
+            "manifest": artifact.manifest,
+            "inputs": {role: item.manifest for role, item in artifact.inputs.items()},
+            "files": artifact.files,
+            "code": artifact.code,
+            "context": artifact.context,
+            "cache": self.cache,
+            "about": artifact.about,
+        }
+        return json.dumps(description, default=str)
+
+    def _hash(self, role: str, path: Path) -> str:
+        if path not in self._file_hashes:
+            try:
+                self._file_hashes[path] = hash_file(path)
+            except OSError as error:
+                raise InputError(f"cannot read {role} file {path}: {error.strerror}") from error
+        return self._file_hashes[path]

@@ -1,0 +1,108 @@
+"""Builds one artifact, and publishes it only if its recipe was what really ran."""
+
+import platform
+import runpy
+import shutil
+import sys
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from straynode.errors import StraynodeError
+from straynode.files import read_json, sync, write_json
+from straynode.fingerprint import hash_file
+from straynode.store.job import Job
+
+MANIFEST_FORMAT = 1
+RECORDED_LIBRARIES = (
+    *("anthropic", "dgl", "numpy", "openai", "peft", "pyarrow"),
+    *("scipy", "sklearn", "torch", "transformers"),
+)
+
+
+def run(description: dict[str, Any]) -> None:
+    """Run the job that `Plan.job_description` describes."""
+    recipe, manifest = description["recipe"], Path(description["manifest"])
+    planned = {
+        Path(path): recipe[kind][name]
+        for kind in ("files", "code")
+        for name, path in description[kind].items()
+    }
+    stamps = {path: _stamp(path) for path in planned}
+    _refuse([path for path in planned if not stamps[path] or hash_file(path) != planned[path]])
+    inputs = {role: Path(path) for role, path in description["inputs"].items()}
+    for upstream in set(inputs.values()):
+        verify(upstream)
+
+    scratch = manifest.with_name(f".{uuid.uuid4().hex}.part")
+    scratch.mkdir(parents=True)
+    job = Job(
+        stage=recipe["stage"],
+        settings=recipe["settings"],
+        inputs={role: path.parent for role, path in inputs.items()},
+        files={role: Path(path) for role, path in description["files"].items()},
+        context=description["context"],
+        cache=Path(description["cache"]),
+        output=scratch,
+    )
+    try:
+        started = time.perf_counter()
+        runpy.run_path(description["code"][f"scripts/{job.stage}.py"])["main"](job)
+        seconds = time.perf_counter() - started
+        # Stamps, not hashes: an edit that was undone meanwhile may still have been read.
+        _refuse([path for path in planned if _stamp(path) != stamps[path]])
+        record = {"format": MANIFEST_FORMAT, "about": description["about"], "recipe": recipe}
+        _publish(scratch, manifest, record | {"seconds": seconds, "versions": _versions()})
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def verify(manifest: Path) -> None:
+    """Check an artifact against its checksums. A damaged one is withdrawn, to be built again."""
+    try:
+        outputs = read_json(manifest)["outputs"]
+        intact = all(hash_file(manifest.parent / name) == outputs[name] for name in outputs)
+    except (FileNotFoundError, ValueError, KeyError):
+        intact = False
+    if not intact:
+        manifest.unlink(missing_ok=True)
+        raise StraynodeError(f"{manifest.parent} is damaged; run again to rebuild it")
+
+
+def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
+    folder = manifest.parent
+    written = [path for path in sorted(scratch.rglob("*")) if path.is_file()]
+    outputs = {path.relative_to(scratch).as_posix(): hash_file(path) for path in written}
+    for path in written:
+        sync(path)
+    # A view holds one version. Only files that the last one wrote, unchanged since, are removed.
+    for earlier in folder.glob("." + "[0-9a-f]" * len(manifest.stem[1:]) + ".json"):
+        stale = read_json(earlier)["outputs"]
+        earlier.unlink()
+        for name in stale.keys() - outputs.keys():
+            if (folder / name).is_file() and hash_file(folder / name) == stale[name]:
+                (folder / name).unlink()
+    for name in outputs:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).replace(folder / name)
+    write_json(manifest, record | {"outputs": outputs})
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _refuse(changed: list[Path]) -> None:
+    if changed:
+        raise StraynodeError(f"{changed[0]} changed while the workflow was running; run it again")
+
+
+def _versions() -> dict[str, str]:
+    loaded = [name for name in RECORDED_LIBRARIES if name in sys.modules]
+    versions = {name: str(sys.modules[name].__version__) for name in loaded}
+    return {"python": platform.python_version()} | versions

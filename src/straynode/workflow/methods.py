@@ -1,0 +1,96 @@
+"""Reads what a detector's module declares, without importing it or torch."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from straynode.errors import InputError
+from straynode.store.code import Sources
+from straynode.workflow.planner import LIBRARY
+
+SHARED_CLASSIFIER = "straynode.detect.classifier"
+OUTLIER_USES = (None, "real", "linked", "optional")
+
+
+@dataclass(frozen=True)
+class Method:
+    """`outliers` is the module's `OUTLIERS`; see `straynode.detect.task`."""
+
+    module: str
+    fit_module: str
+    fit_options: dict[str, Any]
+    score_options: dict[str, Any]
+    outliers: str | None
+
+
+def built_in_methods() -> list[str]:
+    files = sorted((LIBRARY / "detect" / "methods").glob("[!_]*.py"))
+    return [path.stem.replace("_plus", "++") for path in files]
+
+
+def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) -> Method:
+    """A built-in detector, or else the module that `name` imports, with `settings` applied."""
+    module = f"straynode.detect.methods.{name.replace('++', '_plus')}"
+    path = sources.locate(module)
+    if path is None and all(part.isidentifier() for part in name.split(".")):
+        module, path = name, sources.locate(name)
+    body = sources.tree(path).body if path else []
+    defaults = {
+        statement.name: _keyword_defaults(name, statement)
+        for statement in body
+        if isinstance(statement, ast.FunctionDef) and statement.name in ("fit", "score")
+    }
+    if "score" not in defaults:
+        raise InputError(
+            f"detector {name!r} is neither one of {', '.join(built_in_methods())} "
+            "nor a module that defines `score`"
+        )
+    accepted = defaults.get("fit", {}) | defaults["score"]
+    values = accepted | {key: _checked(name, key, settings[key], accepted) for key in settings}
+    return Method(
+        module=module,
+        fit_module=module if "fit" in defaults else SHARED_CLASSIFIER,
+        fit_options={key: values[key] for key in defaults.get("fit", {})},
+        score_options={key: values[key] for key in defaults["score"]},
+        outliers=_declared_outliers(name, body),
+    )
+
+
+def _keyword_defaults(name: str, function: ast.FunctionDef) -> dict[str, Any]:
+    arguments = zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True)
+    try:
+        return {argument.arg: ast.literal_eval(default or "?") for argument, default in arguments}
+    except (ValueError, SyntaxError) as error:
+        raise InputError(
+            f"detector {name!r}: each keyword-only argument of `{function.name}` "
+            "needs a literal default"
+        ) from error
+
+
+def _checked(name: str, key: str, value: Any, defaults: Mapping[str, Any]) -> Any:
+    """`value` as the type of its default: YAML reads 1e-3 as a string."""
+    if key not in defaults:
+        raise InputError(f"unknown config key detectors.{name}.{key}")
+    if defaults[key] is None:
+        return value
+    try:
+        return TypeAdapter(type(defaults[key])).validate_python(value)
+    except ValidationError as error:
+        raise InputError(
+            f"config key detectors.{name}.{key}: {error.errors()[0]['msg']}"
+        ) from error
+
+
+def _declared_outliers(name: str, body: list[ast.stmt]) -> str | None:
+    for statement in body:
+        match statement:
+            case ast.Assign([ast.Name("OUTLIERS")], value) | ast.AnnAssign(
+                ast.Name("OUTLIERS"), _, value
+            ):
+                if not isinstance(value, ast.Constant) or value.value not in OUTLIER_USES:
+                    raise InputError(f"detector {name!r}: OUTLIERS must be one of {OUTLIER_USES}")
+                return value.value  # type: ignore[return-value]
+    return None

@@ -1,0 +1,116 @@
+"""What every part of the planning shares: graphs, features, prompts and models."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from straynode.config import Config
+from straynode.errors import InputError
+from straynode.fingerprint import model_identity
+from straynode.graph.catalog import CATALOG
+from straynode.llm.spec import LLMSpec
+from straynode.store.plan import Artifact, Plan
+
+LIBRARY = Path(__file__).parents[1]
+LEDGER = Path("ledger")
+# A built-in graph's size is not known before it is downloaded.
+BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Adds artifacts to `plan`. `checks` are run before anything is built, each at most once."""
+
+    plan: Plan
+    config: Config
+    checks: dict[Any, Callable[[], object]] = field(default_factory=dict)
+
+    def override(self, changes: Mapping[str, Any]) -> "Planner":
+        """Plan under other settings. Artifacts that they do not touch are shared."""
+        return replace(self, config=self.config.override(changes))
+
+    def graph(self, name: str) -> Artifact:
+        dataset = self.config.dataset(name)
+        if dataset.source is not None:
+            return self._built_in_graph(name, dataset.source)
+        paths = {"nodes": dataset.nodes, "edges": dataset.edges}
+        files = {role: path for role, path in paths.items() if path is not None}
+        settings = {
+            "options": dataset.table_options().model_dump(),
+            "formats": {role: file_format(path) for role, path in files.items()},
+        }
+        size = sum(path.stat().st_size for path in files.values() if path.is_file())
+        return self.plan.add(
+            "read_graph", name, settings=settings, files=files, megabytes=size / 1e6
+        )
+
+    def features(self, name: str) -> Artifact:
+        return self.add("embed_nodes", name, encoder=True, inputs={"graph": self.graph(name)})
+
+    def add(
+        self,
+        stage: str,
+        about: str,
+        *,
+        llm: LLMSpec | None = None,
+        encoder: bool = False,
+        prompt: str | None = None,
+        **recipe: Any,
+    ) -> Artifact:
+        """`Plan.add`, for a job that may use an LLM, the text encoder or a prompt.
+
+        `prompt` is a path within the library, such as `outliers/prompts/texts.txt`.
+        """
+        settings, context = dict(recipe.pop("settings", {})), dict(recipe.pop("context", {}))
+        files, modules = dict(recipe.pop("files", {})), list(recipe.pop("modules", []))
+        if prompt is not None:
+            files["prompt"] = self.prompt(prompt)
+        if encoder:
+            settings["encoder"] = identity(self.config.encoder)
+            context["encoder"] = self.config.encoder.model_dump()
+        if llm is not None:
+            settings["llm"] = llm.identity()
+            modules.append(llm.module)
+            context["llm"] = llm.model_dump(mode="json")
+            context |= {"ledger": LEDGER, "budget_usd": self.config.budget_usd}
+        return self.plan.add(
+            stage, about, settings=settings, context=context, files=files, modules=modules, **recipe
+        )
+
+    def prompt(self, built_in: str) -> Path:
+        folder = self.config.prompts
+        if folder is not None and not folder.is_dir():
+            raise InputError(f"config key prompts: {folder} is not a folder")
+        own = folder and folder / Path(built_in).name
+        return own if own and own.exists() else LIBRARY / built_in
+
+    def _built_in_graph(self, name: str, source_name: str) -> Artifact:
+        source = CATALOG[source_name]
+        add = partial(self.plan.add, about=name, megabytes=BUILT_IN_MEGABYTES.get(source_name, 3))
+        settings, inputs = {"module": source.module}, {}
+        if source.downloads:
+            inputs["downloads"] = add(
+                "retrieve_dataset",
+                settings={"downloads": [asdict(download) for download in source.downloads]},
+                context={"mirror": self.config.mirror},
+            )
+        else:
+            settings["scipy"] = version("scipy")
+        return add("build_graph", settings=settings, inputs=inputs, modules=[source.module])
+
+
+def identity(spec: BaseModel) -> dict[str, Any]:
+    """A model's settings, with a local folder's path replaced by the hash of its files."""
+    values = spec.model_dump()
+    return values | {"model": model_identity(values["model"])}
+
+
+def file_format(path: Path) -> str:
+    """The part of a file's name that decides how it is read."""
+    suffixes = [suffix.lower() for suffix in path.suffixes]
+    return "".join(suffixes[-2:] if suffixes[-1:] == [".gz"] else suffixes[-1:])

@@ -1,0 +1,48 @@
+"""Checks that stop a run before any heavy or paid step."""
+
+from collections.abc import Iterable, Sequence
+
+from straynode.config import Dataset
+from straynode.errors import InputError
+from straynode.files import read_json
+from straynode.graph.catalog import CATALOG
+from straynode.graph.classes import known_class_indices
+from straynode.llm.spec import LLMSpec
+from straynode.store.plan import Artifact
+
+
+def classes_of(dataset: Dataset, graph: Artifact) -> Sequence[str] | None:
+    """A graph's classes, if they can be known yet. New files are read, and so checked, now."""
+    if dataset.source is not None:
+        return CATALOG[dataset.source].classes
+    if graph.stored:
+        try:
+            return read_json(graph.folder / "classes.json")
+        except (OSError, ValueError):
+            pass  # the first job that opens the damaged artifact withdraws it
+    from straynode.graph.tables import read_graph
+
+    assert dataset.nodes is not None
+    return read_graph(dataset.nodes, dataset.edges, dataset.table_options())[0].classes
+
+
+def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:
+    classes = classes_of(dataset, graph)
+    try:
+        if classes is not None:
+            known_class_indices(list(classes), dataset.known, dataset.exposure_class)
+    except InputError as error:
+        raise InputError(f"data set {name!r}: {error}") from error
+    if unknown := dataset.class_names.keys() - set(classes or dataset.class_names):
+        raise InputError(f"data set {name!r}: class_names has {min(unknown)!r}, which is no class")
+
+
+def check_pending(pending: Iterable[Artifact], *, dry_run: bool) -> None:
+    """Outlier files must be readable and, unless nothing will run, LLMs must be usable."""
+    for artifact in pending:
+        if artifact.stage == "read_outliers":
+            from straynode.graph.tables import read_outliers
+
+            read_outliers(artifact.files["outliers"])
+        if "llm" in artifact.context and not dry_run:
+            LLMSpec.model_validate(artifact.context["llm"]).check_ready()
