@@ -6,7 +6,7 @@ if "publish_results" in WORKFLOW.views:
             inputs_of(WORKFLOW.views["publish_results"]),
         output:
             WORKFLOW.views["publish_results"].manifest,
-            "results/detection.tsv",
+            WORKFLOW.views["publish_results"].context["outputs"],
         log:
             "logs/publish_results.log",
         localrule: True

@@ -1,17 +1,26 @@
-"""Writes results/: the readable view of the store."""
+"""Writes results/, or an experiment's folder in it: the readable view of the store."""
 
-import csv
+import importlib
+from typing import Any
 
-from straynode.files import read_json
+from straynode.report.page import write_files, write_page
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    rows = [
-        run["columns"] | read_json(job.inputs[run["metrics"]] / "metrics.json")
-        for run in job.settings["detection"]
-    ]
-    with (job.output / "detection.tsv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter="\t", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    def with_folders(value: Any) -> Any:
+        if isinstance(value, dict):
+            if value.keys() == {"<artifact>"}:
+                return job.inputs[value["<artifact>"]]
+            return {key: with_folders(item) for key, item in value.items()}
+        return [with_folders(item) for item in value] if isinstance(value, list) else value
+
+    page = []
+    for part in job.settings["parts"]:
+        module = importlib.import_module(part["module"])
+        sections = module.sections(**with_folders(part["arguments"]))
+        if part["files"]:
+            write_files(sections, job.output, job.settings["shown"])
+        page += sections
+    title = job.settings["title"]
+    write_page(job.output / "report.html", title, page, template=job.files["template"])
