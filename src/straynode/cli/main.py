@@ -1,0 +1,50 @@
+"""Picks the subcommand, and turns a failure that the user can put right into one line."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from straynode.errors import InputError, StraynodeError
+
+# `straynode.cli.<name>` defines `main(arguments: list[str])`, and is imported only when called.
+COMMANDS = {
+    "run": "run the workflow from any folder; takes Snakemake's options",
+}
+INTERRUPTED = 130
+
+
+class Parser(argparse.ArgumentParser):
+    """A subcommand's parser. A wrong argument is one line, like any other bad input."""
+
+    def __init__(self, command: str, description: str | None, epilog: str | None = None) -> None:
+        prog = f"straynode {command}".strip()
+        super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if name not in COMMANDS:
+            _explain(name)
+        importlib.import_module(f"straynode.cli.{name}").main(rest)
+    except (StraynodeError, OSError) as error:
+        sys.exit(f"straynode: {error}")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _explain(argument: str) -> None:
+    from importlib.metadata import metadata
+
+    package = metadata("straynode")
+    commands = "\n".join(f"  {name:9}{about}" for name, about in COMMANDS.items())
+    parser = Parser("", package["Summary"], f"commands:\n{commands}")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("--version", action="version", version=f"straynode {package['Version']}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    parser.parse_args([argument])
