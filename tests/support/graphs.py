@@ -6,7 +6,7 @@ import numpy as np
 
 from straynode.detect.task import Outliers, Task
 from straynode.graph.model import Graph, undirected
-from straynode.graph.split import Truth, split_nodes
+from straynode.graph.split import Split, Truth, split_nodes
 
 TOPICS = {
     "astronomy": "star orbit comet galaxy telescope planet nebula eclipse",
@@ -68,6 +68,7 @@ class Case:
     task: Task
     late: Task
     truth: Truth
+    split: Split
 
 
 def detection_case(
@@ -94,7 +95,7 @@ def detection_case(
     if outliers in ("linked", "optional"):
         written = planted_outliers(visible, seed=seed, linked=outliers == "linked")
         task = replace(task, outliers=written)
-    return Case(task, late, truth)
+    return Case(task, late, truth, split)
 
 
 def _text(topic, rng):

@@ -3,8 +3,10 @@
 from typing import Any
 
 import torch
+from pydantic import ValidationError
 
 from straynode.detect.task import Scores, Task
+from straynode.errors import InputError
 from straynode.files import Arrays
 from straynode.gnn.network import Network
 from straynode.gnn.spec import NetworkSpec
@@ -18,7 +20,12 @@ def fit(task: Task) -> Arrays:
 
 def view_of(task: Task, **overrides: Any) -> View:
     """`overrides` replace entries of `task.network`."""
-    return View(task.graph.adjacency, task.features, NetworkSpec(**task.network | overrides))
+    try:
+        spec = NetworkSpec(**task.network | overrides)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(": ".join(map(str, ["gnn", *problem["loc"], problem["msg"]]))) from None
+    return View(task.graph.adjacency, task.features, spec)
 
 
 def trained(task: Task, view: View, penalty: Loss | None = None) -> Network:

@@ -27,5 +27,5 @@ def score(
     scored = logits[view.tensor(np.setdiff1d(np.arange(len(task.graph)), task.labelled))]
     loss = cross_entropy(scored / temperature, scored.argmax(1), reduction="sum")
     (gradient,) = torch.autograd.grad(loss, features)
-    nudged = torch.where(gradient < 0, epsilon, -epsilon).add_(view.features)
+    nudged = torch.where(gradient < 0, 1.0, -1.0).mul_(epsilon).add_(view.features)
     return as_scores(doubt(network(view, nudged) / temperature), logits)
