@@ -31,7 +31,9 @@ def node_columns(options: TableOptions, *, labelled: bool) -> Wanted:
 def edge_columns(options: TableOptions) -> Wanted:
     if fold(options.source_column) == fold(options.target_column):
         raise InputError(f"the source and target columns are both {options.source_column!r}")
-    return Wanted((options.source_column, options.target_column), (), MAX_EDGES)
+    return Wanted(
+        (options.source_column, options.target_column), (), MAX_EDGES, header_could_be_data=True
+    )
 
 
 def assemble(
@@ -107,7 +109,7 @@ def _classes(cells: pa.Array) -> tuple[np.ndarray, list[str], int]:
     spellings, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
     uses = dict(zip(spellings, np.bincount(codes).tolist(), strict=True))
     names: dict[str, str] = {}
-    for spelling in sorted(filter(fold, uses), key=lambda name: (-uses[name], name)):
+    for spelling in sorted(filter(fold, uses), key=lambda name: -uses[name]):
         names.setdefault(fold(spelling), spelling)
     classes = sorted(" ".join(name.split()) for name in names.values())
     index = {fold(name): label for label, name in enumerate(classes)}

@@ -18,13 +18,21 @@ CHARACTERS_SHOWN = 40
 LARGEST_EXACT_FLOAT = 2**53
 
 
+class CellError(Exception):
+    """The position of a cell that cannot become text, and what it holds."""
+
+
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to take from a table, and the most rows that it may have."""
+    """The columns to take from a table, and the most rows that it may have.
+
+    A row that repeats the header, as joined files have, is skipped unless it could be real data.
+    """
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
     max_rows: int
+    header_could_be_data: bool = False
 
     def locate(self, source: str, header: Sequence[str]) -> dict[str, int]:
         """Where each wanted column stands in `header`, whatever its case and spaces."""
@@ -70,10 +78,13 @@ def take_columns(
     """The wanted columns as text, without blank rows and repeats of the header."""
     wanted.check_size(source, len(rows))
     cells = {}
-    filled, repeats = np.zeros(len(rows), bool), np.ones(len(rows), bool)
+    filled, repeats = np.zeros(len(rows), bool), np.full(len(rows), not wanted.header_could_be_data)
     for name, place in wanted.locate(source, header).items():
         try:
             cells[name] = column = as_text(column_at(place))
+        except CellError as error:
+            index, cause = error.args
+            raise InputError(f"{source}, row {rows[index]}: {name!r} holds {cause}") from None
         except (ValueError, pa.ArrowException) as error:
             raise InputError(f"{source}, column {name!r}: {one_line(error)}") from None
         filled |= np.asarray(pc.not_equal(column, ""))
@@ -109,25 +120,30 @@ def as_text(values: Any) -> pa.Array:
     ):
         values = values.to_pylist()
     if isinstance(values, list):
-        values = pa.array([cell if type(cell) is str else _spell(cell) for cell in values], TEXT)
+        cells = [cell if type(cell) is str else _spell(cell, at) for at, cell in enumerate(values)]
+        try:
+            values = pa.array(cells, TEXT)
+        except UnicodeEncodeError as error:
+            raise CellError(cells.index(error.object), "half of a surrogate pair") from None
     return pc.utf8_trim_whitespace(values.cast(TEXT).fill_null(""))
 
 
-def _spell(value: Any) -> str:
+def _spell(value: Any, index: int) -> str:
     if value is None or isinstance(value, bool | np.bool_):
         return "" if value is None else str(value).lower()
     if isinstance(value, list | tuple | dict | np.ndarray):
-        raise ValueError(f"a cell must be text or a number, but one is {show([str(value)])}")
+        raise CellError(index, f"{show([str(value)])}, which is not one text or number")
     if isinstance(value, float | np.floating):
-        if abs(value) >= LARGEST_EXACT_FLOAT:
-            raise ValueError(f"the float {value} has lost its last digits: store it as text")
+        if abs(float(value)) >= LARGEST_EXACT_FLOAT:
+            raise CellError(index, f"the float {value}, whose last digits are lost: store text")
         return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
     return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def fold(name: str) -> str:
     """What two spellings of a column or class have in common."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    visible = unicodedata.normalize("NFKC", name).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(visible.casefold().split()).rstrip(". ")
 
 
 def show(values: Sequence[str], limit: int = 3) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from straynode.errors import InputError
-from straynode.graph.assemble import Checks, assemble, edge_columns, node_columns
+from straynode.graph.assemble import MAX_NODES, Checks, assemble, edge_columns, node_columns
 from straynode.graph.columns import Columns, Wanted, fold, no_rows, take_columns
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
@@ -123,7 +123,7 @@ def _object_columns(
         if len(column) != size:
             raise InputError(f"the graph has {size:,} nodes but {len(column):,} {role}")
     header = ["text", options.id_column, options.label_column][: len(columns)]
-    wanted = Wanted(tuple(header), (), node_columns(options, labelled=False).max_rows)
+    wanted = Wanted(tuple(header), (), MAX_NODES, header_could_be_data=True)
     values = list(map(_values, columns.values()))
     table = take_columns("the graph", header, values.__getitem__, np.arange(size), wanted)
     if len(table.rows) != size:  # edges count positions, so no node may be skipped as blank

@@ -68,8 +68,8 @@ def parse_delimited(
             raise
         row = ragged[0]
         raise InputError(
-            f"{source}, row {header.line + row.number}: {row.actual_columns} fields where the "
-            f"header has {row.expected_columns}, in {show([row.text])}; every row needs every "
+            f"{source}, row {header.line + row.number}: the header has {row.expected_columns} "
+            f"fields, but {show([row.text])} has {row.actual_columns}; every row needs every "
             f"field, and a field that holds {header.separator!r} needs double quotes around it"
         ) from None
     rows = np.delete(np.arange(len(table) + len(blank)), blank) + header.line + 1

@@ -78,7 +78,7 @@ def _public_members() -> dict[str, str]:
     for path in sorted(path for paths in MODULES.values() for path in paths):
         module = importlib.import_module(f"scipy.{path}")
         for name in sorted(module.__all__):
-            member = vars(module).get(name)
+            member: Any = vars(module).get(name)
             if _is_documented(member) and member.__doc__ not in seen:
                 seen.add(member.__doc__)
                 members[f"{path}.{name}"] = inspect.cleandoc(member.__doc__)
