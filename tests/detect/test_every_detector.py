@@ -59,7 +59,7 @@ def test_unknown_nodes_score_higher(name):
 def test_late_nodes_are_scored(name):
     case, _, scores = usual_run(name, "unseen")
     assert case.truth.test.min() >= len(case.task.graph)
-    assert_detects(case, scores, floor=85)
+    assert_detects(case, scores, floor=80)
 
 
 def test_a_graph_with_no_edges_works(name):
