@@ -9,14 +9,18 @@ if not workflow.overwrite_configfiles:
     configfile: str(workflow.current_basedir.join("config/config.yaml"))
 
 
+report: "rules/captions/workflow.rst"
+
+
 include: "rules/common.smk"
 include: "rules/graph.smk"
 include: "rules/outliers.smk"
 include: "rules/detection.smk"
 include: "rules/results.smk"
+include: "rules/experiments.smk"
 
 
 rule all:
     default_target: True
     input:
-        [view.manifest for view in WORKFLOW.views.values()],
+        [files_of(view) for view in WORKFLOW.views.values()],

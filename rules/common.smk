@@ -23,7 +23,7 @@ from straynode.workflow.assemble import assemble
 try:
     WORKFLOW = assemble(config, ROOT)
     if workflow.is_main_process:
-        WORKFLOW.check(dry_run=workflow.dryrun)
+        WORKFLOW.check(dry_run=workflow.output_settings.dryrun)
 except StraynodeError as error:
     sys.exit(f"straynode: {error}")
 
@@ -43,7 +43,7 @@ def stored(stage):
 
 
 def planned(key):
-    if key not in PLAN.artifacts:
+    if WORKFLOW.find(key) is None:
         sys.exit(f"straynode: the config, files and code no longer lead to {key}; run again")
     return PLAN.artifacts[key]
 
@@ -55,6 +55,10 @@ def upstream(wildcards):
 def inputs_of(artifact):
     # Their keys are in this job's key, so their timestamps say nothing.
     return [ancient(item.manifest) for item in dict.fromkeys(artifact.inputs.values())]
+
+
+def files_of(view):
+    return [view.manifest, *view.context.get("outputs", [])]
 
 
 def artifact_of(output):

@@ -22,6 +22,7 @@ from straynode.graph.catalog import CATALOG
 from straynode.graph.spec import TableOptions
 from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
+from straynode.report.experiments.spec import ExperimentName, Experiments
 
 Regime = Literal["abundant", "rare", "unseen"]
 Role = Literal["categories", "texts", "strengths"]
@@ -35,21 +36,23 @@ class Section(BaseModel):
 
 
 class Dataset(TableOptions, Section):
-    source: str | None = Field(None, description="A built-in data set, instead of files.")
-    nodes: Path | None = Field(None, description="The nodes file.")
-    edges: Path | None = Field(None, description="The edges file.")
+    source: str | None = Field(default=None, description="A built-in data set, instead of files.")
+    nodes: Path | None = Field(default=None, description="The nodes file.")
+    edges: Path | None = Field(default=None, description="The edges file.")
     domain: str = Field(
-        "documents", description="What the nodes are, for prompts: `support tickets`, say."
+        default="documents", description="What the nodes are, for prompts: `support tickets`, say."
     )
-    known: list[str] = Field([], description="The known classes; the others are held out.")
+    known: list[str] = Field(default=[], description="The known classes; the others are held out.")
     class_names: dict[str, str] = Field(
-        {}, description="Words for prompts, where a label is a code: `{cs.CV: computer vision}`."
+        default={},
+        description="Words for prompts, where a label is a code: `{cs.CV: computer vision}`.",
     )
     exposure_class: str | None = Field(
-        None, description="A class that the `++` methods train on. No method is tested on it."
+        default=None,
+        description="A class that the `++` methods train on. No method is tested on it.",
     )
     outliers: Path | None = Field(
-        None, description="A file of example outliers, for `blend` and the `++` methods."
+        default=None, description="A file of example outliers, for `blend` and the `++` methods."
     )
 
     @model_validator(mode="before")
@@ -94,48 +97,70 @@ AnyLLM = Annotated[
 
 class Detection(Section):
     datasets: list[str] = Field(min_length=1, description="Data sets to run on.")
-    llms: list[str] = Field([], description="LLMs that synthesize outliers. No other is used.")
+    llms: list[str] = Field(
+        default=[], description="LLMs that synthesize outliers. No other is used."
+    )
     methods: list[str] = Field(
-        ["msp", "energy", "gnnsafe", "blend"],
+        default=["msp", "energy", "gnnsafe", "blend"],
         min_length=1,
         description="Detectors, by name or by import path.",
     )
     regimes: list[Regime] = Field(
-        ["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
+        default=["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
     )
-    seeds: list[NonNegativeInt] = Field([0], min_length=1, description="One run for each.")
+    seeds: list[NonNegativeInt] = Field(default=[0], min_length=1, description="One run for each.")
     split_seed: NonNegativeInt | None = Field(
-        None, description="Fixes the split and its outliers, so that `seeds` vary training alone."
+        default=None,
+        description="Fixes the split and its outliers, so that `seeds` vary training alone.",
     )
     labelled_share: float = Field(
-        0.2, gt=0, lt=1, description="Share of each known class that is labelled."
+        default=0.2, gt=0, lt=1, description="Share of each known class that is labelled."
     )
     labels_per_class: int | None = Field(
-        None, ge=2, description="A fixed number of labels a class, instead of a share."
+        default=None, ge=2, description="A fixed number of labels a class, instead of a share."
+    )
+    experiments: list[ExperimentName] = Field(
+        default=[],
+        description="The paper's experiments that the default target builds and reports.",
     )
 
 
 class Config(Section):
     datasets: dict[str, Dataset] = Field(
-        {}, description="Graphs by name. The built-in ones are defined already."
+        default={}, description="Graphs by name. The built-in ones are defined already."
     )
-    llms: dict[str, AnyLLM] = Field({}, description="LLMs by name. `local` is defined already.")
-    detection: Detection | None = Field(None, description="The detection runs to make.")
-    encoder: EncoderSpec = Field(EncoderSpec(), description="The text encoder of every detector.")
-    gnn: NetworkSpec = Field(NetworkSpec(), description="The network that detectors train.")
-    outliers: OutlierSpec = Field(OutlierSpec(), description="How outliers are synthesized.")
+    llms: dict[str, AnyLLM] = Field(
+        default={}, description="LLMs by name. `local` is defined already."
+    )
+    detection: Detection | None = Field(default=None, description="The detection runs to make.")
+    experiments: Experiments = Field(
+        default=Experiments(), description="What each experiment runs on."
+    )
+    encoder: EncoderSpec = Field(
+        default=EncoderSpec(), description="The text encoder of every detector."
+    )
+    gnn: NetworkSpec = Field(default=NetworkSpec(), description="The network that detectors train.")
+    outliers: OutlierSpec = Field(
+        default=OutlierSpec(), description="How outliers are synthesized."
+    )
     detectors: dict[str, dict[str, Any]] = Field(
-        {}, description="Settings by detector, such as `{llmguard: {weight: 0.1}}`."
+        default={}, description="Settings by detector, such as `{llmguard: {weight: 0.1}}`."
     )
     budget_usd: float = Field(
-        5, ge=0, allow_inf_nan=False, description="Cap on all spending from the working directory."
+        default=5,
+        ge=0,
+        allow_inf_nan=False,
+        description="Cap on all spending from the working directory.",
     )
     prompts: Path | None = Field(
-        None, description="A folder whose files replace the built-in prompts of the same name."
+        default=None,
+        description="A folder whose files replace the built-in prompts of the same name.",
     )
-    mirror: Path | None = Field(None, description="A folder to take downloads from.")
-    store: Path = Field(Path("store"), description="Where artifacts are kept.")
-    cache: Path = Field(Path("cache"), description="Where LLM replies and embeddings are kept.")
+    mirror: Path | None = Field(default=None, description="A folder to take downloads from.")
+    store: Path = Field(default=Path("store"), description="Where artifacts are kept.")
+    cache: Path = Field(
+        default=Path("cache"), description="Where LLM replies and embeddings are kept."
+    )
 
     def dataset(self, name: str) -> Dataset:
         if name in self.datasets:

@@ -12,7 +12,7 @@ DETECTOR = Counter(train_detector=1, score_nodes=1, measure_detection=1)
 EDGES = DETECTOR + Counter(predict_edges=1)
 TUNING = EDGES + Counter(tune_encoder=1, embed_tuned=1)
 TEXTS = TUNING + Counter(synthesize_outliers=1, rate_outlier_links=1, find_candidates=1)
-LLMGUARD = TEXTS + Counter(name_categories=1)
+LLMGUARD = TEXTS + Counter(name_categories=1, compare_categories=1)
 BASELINES = Counter(train_detector=1, score_nodes=2, measure_detection=2)
 EVERYTHING = LLMGUARD + BASELINES + Counter(read_graph=1, embed_nodes=1, split_nodes=1)
 

@@ -1,6 +1,7 @@
 """The whole workflow for one config."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 from straynode.config import parse_config
 from straynode.errors import InputError
 from straynode.store.plan import Artifact, Plan
+from straynode.workflow.experiments import EXPERIMENTS, plan_experiment
 from straynode.workflow.planner import Planner
 from straynode.workflow.preflight import check_pending
-from straynode.workflow.results import plan_results
+from straynode.workflow.results import plan_experiment_folder, plan_results
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,19 @@ class Workflow:
     @property
     def plan(self) -> Plan:
         return self.planner.plan
+
+    def add_experiment(self, name: str) -> Artifact:
+        """Plan an experiment that was named as a target."""
+        view = plan_experiment_folder(self.planner, name, plan_experiment(self.planner, name))
+        return self.views.setdefault(f"publish_{name}", view)
+
+    def find(self, key: str) -> Artifact | None:
+        """A cluster job is not told the targets, so it may have to look through the experiments."""
+        for name in EXPERIMENTS:
+            if key not in self.plan.artifacts:
+                with suppress(InputError):
+                    plan_experiment(self.planner, name)
+        return self.plan.artifacts.get(key)
 
     def pending(self) -> list[Artifact]:
         return self.plan.pending(self.views.values())
@@ -39,8 +54,7 @@ def assemble(values: Mapping[str, Any], root: Path) -> Workflow:
     if set(str(config.store)) & set("{}"):
         raise InputError("config key store: Snakemake would read braces as wildcards")
     planner = Planner(Plan(root / "scripts", config.store, config.cache), config)
-    planned = {"publish_results": plan_results(planner)}
-    views = {rule: view for rule, view in planned.items() if view is not None}
+    views = plan_results(planner)
     if not views:
         raise InputError("the config asks for nothing: add a `detection` section")
     return Workflow(planner, views)

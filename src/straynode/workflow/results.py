@@ -1,27 +1,31 @@
-"""Plans results/, the readable view of the store, from one part for each task."""
+"""Plans results/, the readable view of the store, from the parts that each task adds."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from straynode.store.plan import Artifact
-from straynode.workflow.detection import plan_detection
+from straynode.workflow.experiments import plan_experiment
 from straynode.workflow.planner import Planner
+from straynode.workflow.results_detection import detection_parts
 from straynode.workflow.results_view import Part, plan_view
 
 RESULTS = Path("results")
 
 
-def plan_results(planner: Planner) -> Artifact | None:
+def plan_results(planner: Planner) -> dict[str, Artifact]:
+    """results/ and the folders of the experiments that the config lists, by their rules' names."""
     parts: list[Part] = []
-    if planner.config.detection is not None:
-        parts += _detection_parts(planner)
-    if not parts:
-        return None
-    return plan_view(planner, RESULTS, "straynode results", parts, shown="tables")
+    views: dict[str, Artifact] = {}
+    if detection := planner.config.detection:
+        parts += detection_parts(planner, detection)
+        for name in dict.fromkeys(detection.experiments):
+            part = plan_experiment(planner, name)
+            views[f"publish_{name}"] = plan_experiment_folder(planner, name, part)
+            parts.append(replace(part, files=False))
+    if parts:
+        views["publish_results"] = plan_view(planner, RESULTS, "straynode results", parts, "tables")
+    return views
 
 
-def _detection_parts(planner: Planner) -> Sequence[Part]:
-    assert planner.config.detection is not None
-    runs = plan_detection(planner, planner.config.detection)
-    rows = [run.columns | {"metrics": run.metrics} for run in runs]
-    return [Part("straynode.report.detection", {"runs": rows}, outputs=["detection.tsv"])]
+def plan_experiment_folder(planner: Planner, name: str, part: Part) -> Artifact:
+    return plan_view(planner, RESULTS / name, "An experiment of the LLMGuard paper", [part])

@@ -1,0 +1,1 @@
+"""The LLMGuard paper's tables and figures, one module each."""
