@@ -1,0 +1,47 @@
+"""Renders prompt files: a Jinja template with the shared part, a line `---`, then the rest."""
+
+import json
+import re
+import uuid
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined, Template, TemplateError
+
+from straynode.errors import InputError
+
+# Stands for the `---` line while rendering. No value can imitate it.
+DIVIDER = uuid.uuid4().hex
+# The first character of <|im_end|>, </s>, [INST] and their like, which some servers obey.
+CHAT_MARKER = re.compile(r"<(?=[|\uff5c]|/?\w+>)|\[(?=/?[A-Z_]{4,}\])")
+# Bounds `shorten` on text that has few spaces, such as Chinese or an encoded attachment.
+CHARACTERS_A_WORD = 12
+
+
+def render(path: Path, /, **values: Any) -> tuple[str, str]:
+    """The system part and the per-request part."""
+    try:
+        text = _compile(path.read_text(encoding="utf-8")).render(values)
+    except TemplateError as error:
+        raise InputError(f"prompt {path}: {error}") from error
+    system, divider, prompt = text.partition(DIVIDER)
+    if not divider:
+        raise InputError(f"prompt {path} needs a line `---` after its shared part")
+    return system.strip(), prompt.strip()
+
+
+def fence(text: object) -> str:
+    """Quote text as a JSON string on one line, so that nothing in it can end the quotation."""
+    return json.dumps(CHAT_MARKER.sub(r"\g<0> ", " ".join(str(text).split())), ensure_ascii=False)
+
+
+def shorten(text: object, words: int) -> str:
+    return " ".join(str(text).split(maxsplit=words)[:words])[: words * CHARACTERS_A_WORD]
+
+
+@lru_cache(maxsize=64)
+def _compile(source: str) -> Template:
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(fence=fence, shorten=shorten)
+    return environment.from_string(re.sub(r"^---[ \t]*$", DIVIDER, source, count=1, flags=re.M))

@@ -1,0 +1,58 @@
+"""Any server that speaks OpenAI's Chat Completions: vLLM, llama.cpp, Ollama, a gateway."""
+
+import openai
+
+from straynode.llm.hosted import HostedProvider, Json
+from straynode.llm.job import CUT_OFF, REFUSED, Completion
+from straynode.llm.prices import Tokens
+from straynode.llm.request import Request
+from straynode.llm.schemas import for_servers
+from straynode.llm.spec import LLMSpec
+from straynode.llm.transport import connect
+
+# Small models need these enforced, or they run on to the token limit.
+ENFORCED = ("minLength", "maxLength", "minItems", "maxItems")
+PROBLEMS = {"length": CUT_OFF, "content_filter": REFUSED}
+
+
+class Provider(HostedProvider):
+    sdk = openai
+
+    def __init__(self, spec: LLMSpec) -> None:
+        super().__init__(spec)
+        self.client = connect(openai.OpenAI, spec)
+        self.headers = {} if spec.api_key_env else {"Authorization": openai.omit}
+
+    def body(self, request: Request, token_limit: int) -> Json:
+        schema = for_servers(request.schema, ENFORCED)
+        body: Json = {
+            "model": self.spec.model,
+            "messages": [
+                {"role": "system", "content": request.system},
+                {"role": "user", "content": request.prompt},
+            ],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": schema, "strict": True},
+            },
+            "max_tokens": token_limit,
+            "temperature": request.temperature,
+        }
+        if self.spec.effort:
+            body["reasoning_effort"] = self.spec.effort
+        return body
+
+    def send(self, body: Json) -> Json:
+        create = self.client.chat.completions.with_raw_response.create
+        return create(**body, extra_headers=self.headers).http_response.json()
+
+    def read(self, response: Json) -> Completion:
+        usage, choice = response.get("usage") or {}, response["choices"][0]
+        tokens = Tokens(
+            usage.get("prompt_tokens") or 0,
+            usage.get("completion_tokens") or 0,
+            (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+        )
+        message = choice["message"]
+        problem = REFUSED if message.get("refusal") else PROBLEMS.get(choice.get("finish_reason"))
+        return Completion(message.get("content") or "", tokens, problem)

@@ -1,0 +1,125 @@
+"""A Hugging Face chat model on this machine, held to the schema by xgrammar."""
+
+import json
+import re
+import time
+
+import numpy as np
+import torch
+import xgrammar
+from jinja2 import TemplateError
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from straynode.errors import InputError
+from straynode.hardware import device, fast_dtype
+from straynode.hub import load_pretrained
+from straynode.llm.decoding import Decoder, Row
+from straynode.llm.job import CUT_OFF, Completion, Job
+from straynode.llm.packed import PackedModel
+from straynode.llm.prices import Tokens
+from straynode.llm.schemas import Schema
+from straynode.llm.spec import LLMSpec
+
+# No fault is passing here, and every try takes seconds.
+MOST_ATTEMPTS = 3
+# A greedy second try would repeat the first.
+RETRY_TEMPERATURE = 0.5
+
+
+class Provider:
+    def __init__(self, spec: LLMSpec) -> None:
+        self.spec = spec
+        self.tokenizer = load_pretrained(AutoTokenizer, spec.model, spec.revision)
+        if not self.tokenizer.chat_template:
+            raise InputError(
+                f"{spec.model} has no chat template: choose an instruction-tuned model"
+            )
+        model = load_pretrained(AutoModelForCausalLM, spec.model, spec.revision, dtype=fast_dtype())
+        self.model = PackedModel(model.to(device()).eval())
+        vocabulary = xgrammar.TokenizerInfo.from_huggingface(
+            self.tokenizer, vocab_size=self.model.config.vocab_size
+        )
+        self.grammars = xgrammar.GrammarCompiler(vocabulary, max_threads=torch.get_num_threads())
+        self.token_bytes = vocabulary.decoded_vocab
+        markers = [token for token in self.tokenizer.get_added_vocab() if token[1:].strip()]
+        self.marker = re.compile("|".join(map(re.escape, markers)) or "(?!)")
+
+    def answer(self, job: Job) -> None:
+        job.attempts = min(job.attempts, MOST_ATTEMPTS)
+        while keys := list(filter(job.is_open, job.requests)):
+            keys.sort(key=lambda key: (job.requests[key].system, key))
+            rows = [row for key in keys if (row := self._row(job, key))]
+            job.check_failures()
+            clock = time.monotonic()
+            for finished in Decoder(self.model, self.spec.concurrency).run(rows):
+                seconds, clock = time.monotonic() - clock, time.monotonic()
+                completions = [self._completion(row) for row in finished]
+                for row, completion in zip(finished, completions, strict=True):
+                    job.hand_in(row.key, completion, seconds / len(finished))
+                job.ledger.settle(None, 0.0, [completion.tokens for completion in completions])
+                job.check_failures()
+
+    def _row(self, job: Job, key: str) -> Row | None:
+        request, attempt = job.requests[key], len(job.problems.get(key, []))
+        prompt = self._encode(request.system, request.prompt)
+        limit = min(job.token_limit(key), self.model.context - len(prompt))
+        if limit < request.max_tokens:
+            problem = f"the request is longer than the model's {self.model.context} tokens"
+            job.reject(key, problem, final=True)
+            return None
+        grammar = self.grammars.compile_json_schema(
+            json.dumps(_bound_patterns(request.schema)), any_whitespace=False
+        )
+        return Row(
+            key=key,
+            prompt=prompt,
+            limit=limit,
+            grammar=grammar,
+            temperature=max(request.temperature, RETRY_TEMPERATURE if attempt else 0),
+            random=np.random.default_rng([int(key, 16), attempt]),
+        )
+
+    def _encode(self, system: str, prompt: str) -> list[int]:
+        # Only the template may write the model's special tokens; a space disarms any others.
+        system, prompt = (
+            self.marker.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+            for text in (system, prompt)
+        )
+        try:
+            return self._chat(system=system, user=prompt)
+        except TemplateError:  # some templates have no system role
+            return self._chat(user=f"{system}\n\n{prompt}")
+
+    def _chat(self, **messages: str) -> list[int]:
+        return self.tokenizer.apply_chat_template(
+            [{"role": role, "content": content} for role, content in messages.items()],
+            add_generation_prompt=True,
+            enable_thinking=False,
+            return_dict=False,
+        )
+
+    def _completion(self, row: Row) -> Completion:
+        text = b"".join(self.token_bytes[token] for token in row.output).decode(errors="replace")
+        tokens = Tokens(len(row.prompt), len(row.output))
+        return Completion(text, tokens, None if row.complete else CUT_OFF)
+
+
+def _bound_patterns(schema: Schema) -> Schema:
+    """xgrammar drops the lengths of a string that has a pattern, so put them into the pattern.
+
+    That is possible for `^[a][b]*$` and `^[b]+$`. Other lengths are left to the check of the reply.
+    """
+    bounded = dict(schema)
+    if "properties" in schema:
+        bounded["properties"] = {k: _bound_patterns(v) for k, v in schema["properties"].items()}
+    if "items" in schema:
+        bounded["items"] = _bound_patterns(schema["items"])
+    if "pattern" in schema:
+        least, most = bounded.pop("minLength", 0), bounded.pop("maxLength", None)
+        one = r"\[(?:[^\]\\]|\\.)+\]"
+        if simple := re.fullmatch(rf"\^({one})?({one})([*+])\$", schema["pattern"]):
+            first, rest, repeat = simple.groups("")
+            least = max(least - bool(first), int(repeat == "+"))
+            most = "" if most is None else most - bool(first)
+            bounded["pattern"] = f"^{first}{rest}{{{least},{most}}}$"
+    return bounded
