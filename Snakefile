@@ -13,9 +13,11 @@ report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
+include: "rules/views.smk"
 include: "rules/graph.smk"
 include: "rules/outliers.smk"
 include: "rules/detection.smk"
+include: "rules/flags.smk"
 include: "rules/results.smk"
 include: "rules/experiments.smk"
 

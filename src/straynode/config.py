@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from straynode.detect.spec import FlagSpec
 from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
 from straynode.gnn.spec import NetworkSpec
@@ -24,6 +25,7 @@ from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
 from straynode.report.experiments.spec import ExperimentName, Experiments
 
+Model = TypeVar("Model", bound=BaseModel)
 Regime = Literal["abundant", "rare", "unseen"]
 Role = Literal["categories", "texts", "strengths"]
 
@@ -133,6 +135,7 @@ class Config(Section):
         default={}, description="LLMs by name. `local` is defined already."
     )
     detection: Detection | None = Field(default=None, description="The detection runs to make.")
+    flag: FlagSpec | None = Field(default=None, description="Flags for your own graph.")
     experiments: Experiments = Field(
         default=Experiments(), description="What each experiment runs on."
     )
@@ -186,12 +189,17 @@ class Config(Section):
 
     def override(self, changes: Mapping[str, Any]) -> "Config":
         """A copy with `changes` merged in: maps are merged, and other values replaced."""
-        return parse_config(_merge(self.model_dump(exclude_unset=True), changes))
+        return parse_config(merge(self.model_dump(exclude_unset=True), changes))
 
 
 def parse_config(values: Mapping[str, Any]) -> Config:
+    return checked(Config, values)
+
+
+def checked(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """The config or a section of it, or else one line on what is wrong."""
     try:
-        return Config.model_validate(values)
+        return model.model_validate(values)
     except ValidationError as error:
         # A misspelt key also makes its right spelling missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
@@ -202,7 +210,7 @@ def parse_config(values: Mapping[str, Any]) -> Config:
         raise InputError(f"config key {key}: {message}") from error
 
 
-def _merge(base: Any, changes: Any) -> Any:
+def merge(base: Any, changes: Any) -> Any:
     if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
         return changes
-    return {**base, **{key: _merge(base.get(key), value) for key, value in changes.items()}}
+    return {**base, **{key: merge(base.get(key), value) for key, value in changes.items()}}

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from straynode.errors import InputError, StraynodeError
+from straynode.errors import InputError, exit_on_error
 
 # `straynode.cli.<name>` defines `main(arguments: list[str])`, and is imported only when called.
 COMMANDS = {
+    "detect": "flag the nodes of your graph that belong to no labelled class",
+    "score": "flag new nodes with a saved detector",
     "run": "run the workflow from any folder; takes Snakemake's options",
 }
 INTERRUPTED = 130
@@ -29,11 +31,10 @@ class Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> None:
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        if name not in COMMANDS:
-            _explain(name)
-        importlib.import_module(f"straynode.cli.{name}").main(rest)
-    except (StraynodeError, OSError) as error:
-        sys.exit(f"straynode: {error}")
+        with exit_on_error():
+            if name not in COMMANDS:
+                _explain(name)
+            importlib.import_module(f"straynode.cli.{name}").main(rest)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
 

@@ -16,11 +16,11 @@ def load_task(job: Job, *, late: bool = False) -> Task:
         seed=job.settings["seed"],
         network=job.settings["network"],
         exposure=split.exposure if job.settings.get("exposure") else split.exposure[:0],
-        outliers=_load_outliers(job) if "outliers" in job.inputs else None,
+        outliers=load_outliers(job) if "outliers" in job.inputs else None,
     )
 
 
-def _load_outliers(job: Job) -> Outliers:
+def load_outliers(job: Job) -> Outliers:
     rows = read_json(job.inputs["outliers"] / "outliers.json")
     edges = read_arrays(job.inputs["edges"] / "edges.safetensors") if "edges" in job.inputs else {}
     return Outliers(

@@ -10,8 +10,8 @@ from straynode.config import parse_config
 from straynode.errors import InputError
 from straynode.store.plan import Artifact, Plan
 from straynode.workflow.experiments import EXPERIMENTS, plan_experiment
+from straynode.workflow.flags import plan_flags
 from straynode.workflow.planner import Planner
-from straynode.workflow.preflight import check_pending
 from straynode.workflow.results import plan_experiment_folder, plan_results
 
 
@@ -42,10 +42,9 @@ class Workflow:
     def pending(self) -> list[Artifact]:
         return self.plan.pending(self.views.values())
 
-    def check(self, *, dry_run: bool) -> None:
+    def check(self) -> None:
         for check in self.planner.checks.values():
             check()
-        check_pending(self.pending(), dry_run=dry_run)
 
 
 def assemble(values: Mapping[str, Any], root: Path) -> Workflow:
@@ -54,7 +53,7 @@ def assemble(values: Mapping[str, Any], root: Path) -> Workflow:
     if set(str(config.store)) & set("{}"):
         raise InputError("config key store: Snakemake would read braces as wildcards")
     planner = Planner(Plan(root / "scripts", config.store, config.cache), config)
-    views = plan_results(planner)
+    views = plan_results(planner) | plan_flags(planner)
     if not views:
-        raise InputError("the config asks for nothing: add a `detection` section")
+        raise InputError("the config asks for nothing: add a `detection` or `flag` section")
     return Workflow(planner, views)

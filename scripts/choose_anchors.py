@@ -1,0 +1,18 @@
+"""Sets aside the labelled nodes that the LLM writes outliers from."""
+
+import numpy as np
+
+from straynode.detect.folds import NO_NODES, choose_anchors
+from straynode.graph.model import UNLABELLED, Graph
+from straynode.graph.split import Split
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph = Graph.load(job.inputs["graph"])
+    anchors = choose_anchors(graph.labels, **job.settings)
+    # The outliers' stages see no other label, so any other node can be held out.
+    labels = np.full(len(graph), UNLABELLED)
+    labels[anchors] = graph.labels[anchors]
+    nodes = np.arange(len(graph))
+    Split(graph.classes, nodes, len(graph), labels, anchors, NO_NODES, NO_NODES).save(job.output)

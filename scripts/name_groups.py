@@ -1,0 +1,17 @@
+"""Asks the LLM to name the groups of flagged nodes."""
+
+from straynode.detect.naming import name_groups
+from straynode.detect.review import Review
+from straynode.graph.model import Graph
+from straynode.jobs.llm import metered_llm
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph, review = Graph.load(job.inputs["graph"]), Review.load(job.inputs["review"])
+    classes = [job.settings["class_names"].get(name, name) for name in graph.classes]
+    with metered_llm(job) as llm:
+        names = name_groups(
+            llm, job.files["prompt"], graph, review.groups, classes, job.settings["domain"]
+        )
+    review.named(names).save(job.output)

@@ -1,0 +1,41 @@
+"""Writes the review queue, its report and the saved detector."""
+
+import pandas as pd
+
+from straynode.detect.crossfit import Recipe, unpack_models
+from straynode.detect.review import Review
+from straynode.detect.saved import SavedDetector
+from straynode.detect.selfcheck import Trial
+from straynode.detect.spec import SUBFOLDER
+from straynode.encode.spec import EncoderSpec
+from straynode.files import read_arrays, read_json, write_text
+from straynode.graph.spec import TableOptions
+from straynode.jobs.flags import graph_and_features
+from straynode.report.queue import summary, write_flags, write_groups
+from straynode.report.queue_page import write_report
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph, features = graph_and_features(job)
+    review = Review.load(job.inputs["review"])
+    detector = SavedDetector(
+        graph=graph,
+        features=features,
+        checks=read_json(job.inputs["graph"] / "checks.json"),
+        table=TableOptions(**job.settings["table"]),
+        encoder=EncoderSpec(**job.settings["saved_encoder"]),
+        method=job.settings["method"],
+        recipe=Recipe(**job.settings["recipe"]),
+        models=unpack_models(read_arrays(job.inputs["folds"] / "models.safetensors")),
+        verdicts=pd.read_parquet(job.inputs["folds"] / "verdicts.parquet"),
+        rate=review.rate,
+        groups=review.groups,
+    )
+    detector.save(job.output / SUBFOLDER)
+    write_flags(review.flags, job.output / "flags.csv")
+    write_flags(review.flags, job.output / "flags.parquet")
+    write_groups(review, job.output / "groups.csv")
+    write_text(job.output / "summary.txt", summary(review, "unlabelled"))
+    trials = [Trial(**fields) for fields in read_json(job.inputs["trials"] / "trials.json")]
+    write_report(job.output / "report.html", detector, review, trials, job.files["template"])

@@ -1,0 +1,217 @@
+"""`straynode detect` and `score` from Python, with scikit-learn's manners."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from straynode.config import checked
+from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_unlabelled
+from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels, deal_folds
+from straynode.detect.review import Review, review
+from straynode.detect.saved import SavedDetector, embed
+from straynode.detect.selfcheck import Trial, hide_each_class
+from straynode.detect.spec import FlagSpec, Rate
+from straynode.detect.task import Outliers
+from straynode.encode.spec import EncoderSpec
+from straynode.errors import InputError
+from straynode.gnn.spec import NetworkSpec
+from straynode.graph.assemble import Checks
+from straynode.graph.convert import ATTRIBUTES, to_graph
+from straynode.graph.model import Graph
+from straynode.graph.spec import TableOptions
+from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
+from straynode.store.code import Sources
+from straynode.workflow.flags import check_outliers, recipe_of
+from straynode.workflow.methods import describe_method
+
+File = str | PathLike[str]
+
+
+class Detector(BaseEstimator):
+    """Flags the unlabelled nodes that belong to no labelled class, at a stated error rate.
+
+    The rate assumes that the labelled nodes are a random sample of the known ones. `fdr`, if set,
+    replaces `false_alarm_rate`, and either may be changed after `fit`. `settings` are the
+    method's, `gnn` its network's, and `encoder` a model's name or the config's `encoder` section.
+    Embeddings are kept in the folder `cache`, if one is given.
+    """
+
+    def __init__(
+        self,
+        method: str = "blend",
+        *,
+        false_alarm_rate: float = 0.05,
+        fdr: float | None = None,
+        settings: dict[str, Any] | None = None,
+        gnn: dict[str, Any] | None = None,
+        encoder: str | dict[str, Any] | None = None,
+        cache: File | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.method = method
+        self.false_alarm_rate = false_alarm_rate
+        self.fdr = fdr
+        self.settings = settings
+        self.gnn = gnn
+        self.encoder = encoder
+        self.cache = cache
+        self.seed = seed
+
+    def fit(
+        self,
+        nodes: Any,
+        edges: Any = None,
+        *,
+        outliers: File | Sequence[str] | None = None,
+        **options: Any,
+    ) -> Self:
+        """`nodes` and `edges` are files or data frames; or `nodes` is a DGL or PyG-style graph.
+
+        `options` are a data set's keys, such as `id_column`, and a graph object's `texts`,
+        `labels`, `ids` and `classes`. `outliers` are example texts of no known class.
+        """
+        spec = checked(FlagSpec, {"dataset": "", "method": self.method, "seed": self.seed})
+        method = describe_method(Sources(), spec.method, self.settings or {})
+        check_outliers(spec.method, method, file=outliers is not None, llm=False)
+        network = checked(NetworkSpec, self.gnn or {}).model_dump()
+        recipe = Recipe(**recipe_of(method, network, spec.seed))
+        model = self.encoder or {}
+        encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
+        graph, checks, table = _read(nodes, edges, {"year_column": None} | options)
+        rate = self._rate()
+        check_labels(graph.labels, rate)
+        examples = None if outliers is None else self._examples(outliers, encoder)
+
+        features = embed(graph.texts, encoder, self._cache())
+        whole = recipe.task(graph, features, examples)
+        folds = deal_folds(graph.labels, spec.seed, max(ENOUGH_HELD_OUT, rate.held_out_needed))
+        verdicts = judge_unlabelled(recipe, whole, folds)
+        self._review: Review | None = review(graph, features, verdicts, rate, spec.seed)
+        self._trials: list[Trial] | None = None
+        self._outliers = None if method.outliers == "optional" else examples
+        self.saved_ = SavedDetector(
+            graph=graph,
+            features=features,
+            checks=checks,
+            table=table,
+            encoder=encoder,
+            method=spec.method,
+            recipe=recipe,
+            models=fit_for_new_nodes(recipe, whole, folds),
+            verdicts=verdicts,
+            rate=rate,
+            groups=self._review.groups,
+        )
+        return self
+
+    @property
+    def flags_(self) -> pd.DataFrame:
+        """A row for each unlabelled node, as in flags.csv."""
+        return self._reviewed().flags.copy()
+
+    @property
+    def groups_(self) -> pd.DataFrame:
+        """A row for each candidate class."""
+        groups = [asdict(group) for group in self._reviewed().groups]
+        table = pd.DataFrame(groups, columns=["number", "name", "size", "terms", "typical"])
+        return table.rename(columns={"number": "group"})
+
+    def predict(self, nodes: Any, edges: Any = None, **options: Any) -> pd.DataFrame:
+        """A table like `flags_` for new nodes, whose edges may lead into the fitted graph."""
+        self._reviewed()
+        saved = self.saved_
+        extended = _read(nodes, edges, saved.table.model_dump() | options, saved.graph)[0]
+        return saved.score(extended, saved.rate, self._cache()).flags
+
+    def self_check(self) -> pd.DataFrame:
+        """Hide each known class in turn: its AUROC, and the share of it that is found."""
+        rows = [
+            (trial.hidden, len(trial.p_values), trial.auroc, trial.found(self._rate()))
+            for trial in self._hidden_classes()
+        ]
+        return pd.DataFrame(rows, columns=["hidden", "nodes", "auroc", "found"])
+
+    def report(self, path: File) -> None:
+        """Write the page that `straynode detect` writes as report.html."""
+        from straynode.report.queue_page import write_report
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"a report is an .html file, and {path} is not")
+        reviewed = self._reviewed()
+        write_report(Path(path), self.saved_, reviewed, self._hidden_classes())
+
+    def save(self, folder: File) -> None:
+        """Write a folder that `load` and `straynode score` read."""
+        self._reviewed()
+        self.saved_.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: File) -> Self:
+        """From a folder that `save` or `straynode detect` wrote."""
+        saved = SavedDetector.load(Path(folder))
+        detector = cls(
+            saved.method,
+            settings=saved.recipe.fit_options | saved.recipe.score_options,
+            gnn=saved.recipe.network,
+            encoder=saved.encoder.model_dump(),
+            seed=saved.recipe.seed,
+            **saved.rate.model_dump(),
+        )
+        detector.saved_ = saved
+        detector._review = detector._trials = detector._outliers = None
+        return detector
+
+    def _rate(self) -> Rate:
+        return checked(Rate, {"false_alarm_rate": self.false_alarm_rate, "fdr": self.fdr})
+
+    def _cache(self) -> Path | None:
+        return None if self.cache is None else Path(self.cache)
+
+    def _examples(self, outliers: File | Sequence[str], encoder: EncoderSpec) -> Outliers:
+        if isinstance(outliers, str | PathLike):
+            texts, categories = read_outliers(Path(outliers))
+        else:
+            texts, categories = list(outliers), [""] * len(outliers)
+        if isinstance(outliers, pd.DataFrame) or {type(text) for text in texts} != {str}:
+            raise InputError("`outliers` must be a file, or a list of one text or more")
+        return Outliers(texts, categories, embed(texts, encoder, self._cache()))
+
+    def _reviewed(self) -> Review:
+        """The queue at the present rate, which the saved detector is brought in line with."""
+        check_is_fitted(self, "saved_")
+        saved, rate = self.saved_, self._rate()
+        if self._review is None or self._review.rate != rate:
+            saved.check_rate(rate)
+            found = review(saved.graph, saved.features, saved.verdicts, rate, saved.recipe.seed)
+            names = {group.number: group.name for group in saved.groups if rate == saved.rate}
+            self._review = found.named(names)
+            self.saved_ = replace(saved, rate=rate, groups=self._review.groups)
+        return self._review
+
+    def _hidden_classes(self) -> list[Trial]:
+        check_is_fitted(self, "saved_")
+        if self._trials is None:
+            saved = self.saved_
+            whole = saved.recipe.task(saved.graph, saved.features, self._outliers)
+            self._trials = hide_each_class(saved.recipe, whole)
+        return self._trials
+
+
+def _read(
+    nodes: Any, edges: Any, options: dict[str, Any], base: Graph | None = None
+) -> tuple[Graph, Checks, TableOptions]:
+    beside = {name: value for name, value in options.items() if name in ATTRIBUTES}
+    table = checked(TableOptions, {name: options[name] for name in options.keys() - beside.keys()})
+    if not isinstance(nodes, str | PathLike):
+        return *to_graph(nodes, edges, table, base=base, **beside), table
+    if beside or not isinstance(edges, str | PathLike | None):
+        raise InputError("with a nodes file, give the edges as a file too, and nothing in memory")
+    files = Path(nodes), None if edges is None else Path(edges)
+    read = read_graph(*files, table) if base is None else read_new_nodes(base, *files, table)
+    return *read, table

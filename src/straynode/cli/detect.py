@@ -1,0 +1,125 @@
+"""`straynode detect`: writes a config for the user's files, and runs the workflow on it."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from straynode.cli import options
+from straynode.cli.main import Parser
+from straynode.errors import InputError
+
+DESCRIPTION = """Flag the unlabelled nodes that belong to no labelled class, at a stated error rate.
+The rate assumes that the labelled nodes are a random sample of the known ones."""
+CONFIG = "detect.yaml"
+HEADER = "# Written by `straynode detect`, which replaces it on every run.\n"
+DATASET = "graph"
+PROVIDERS = ("anthropic", "openai", "openai-compatible", "transformers")
+
+
+def main(arguments: list[str]) -> None:
+    asked = _parser().parse_intermixed_args(arguments)
+
+    import yaml
+
+    from straynode.cli.progress import only_run_in, run_workflow
+    from straynode.files import write_text
+
+    text = HEADER + yaml.safe_dump(_config(asked), allow_unicode=True, sort_keys=False)
+    config = asked.out / CONFIG
+    if config.exists() and (
+        not config.read_bytes().startswith(HEADER.encode())
+        or (asked.configfile and config.samefile(asked.configfile))
+    ):
+        raise InputError(f"{config} would be overwritten: move it away, or choose another folder")
+    with only_run_in(asked.out):
+        write_text(config, text)
+        run_workflow(asked.out, CONFIG, asked.cores)
+    print((asked.out / "summary.txt").read_text(encoding="utf-8"), end="")
+    print(f"Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
+
+
+def _parser() -> Parser:
+    parser = Parser("detect", DESCRIPTION)
+    add = parser.add_argument
+    options.add_graph(parser, "columns id, text and label")
+    add("--out", type=Path, required=True, metavar="DIR", help="for flags, report and detector")
+    options.add_rate(parser, "0.05")
+    add("--method", help="the detector, by name or by import path (blend)")
+    add("--outliers", type=Path, metavar="FILE", help="example texts of no known class")
+    add("--encoder", metavar="MODEL", help="a Hugging Face model or folder (all-MiniLM-L6-v2)")
+    add("--seed", type=int, help="of the folds, the fits and every sample (0)")
+    add("--cores", type=int, metavar="N", help="how many to use (all)")
+    add("--cache", type=Path, metavar="DIR", help="for embeddings and LLM replies (DIR/cache)")
+    add("--configfile", type=Path, metavar="FILE", help="further settings; its paths start at DIR")
+    add = parser.add_argument_group("using an LLM; without --llm, none is used").add_argument
+    add(
+        "--llm",
+        metavar="PROVIDER:MODEL",
+        help=f"writes outliers, names groups: {', '.join(PROVIDERS)}",
+    )
+    add("--base-url", metavar="URL", help="the server of an openai-compatible model")
+    add("--domain", metavar="TEXT", help="what the nodes are, such as 'support tickets'")
+    add("--budget-usd", type=float, metavar="USD", help="cap on all spending from DIR (5)")
+    options.add_table(parser, labels=True)
+    return parser
+
+
+def _config(asked: Namespace) -> dict[str, Any]:
+    """The workflow runs in DIR, so the shell's paths are made absolute."""
+    from straynode.config import merge, parse_config
+    from straynode.workflow.methods import built_in_methods
+
+    files = options.given(asked, "nodes", "edges", "outliers")
+    for role, path in files.items():
+        if not path.is_file():
+            raise InputError(f"the {role} file {path} is missing, or not a regular file")
+    dataset = {role: str(path.absolute()) for role, path in files.items()}
+    # Flags use no year, so an odd one need not stop the run.
+    dataset |= {"year_column": None} | options.table_options(asked) | options.given(asked, "domain")
+    flag = {"dataset": DATASET, "out": "."}
+    flag |= options.given(asked, "method", "seed", "llm", "false_alarm_rate", "fdr")
+    if asked.false_alarm_rate:
+        flag["fdr"] = None
+    changes = {"datasets": {DATASET: dataset}, "flag": flag} | options.given(asked, "budget_usd")
+    if asked.cache:
+        changes["cache"] = str(asked.cache.absolute())
+    if asked.encoder:
+        changes["encoder"] = {"model": _model(asked.encoder)}
+    settings = _read_config(asked.configfile) if asked.configfile else {}
+    if asked.llm and asked.llm not in ["local", *(settings.get("llms") or ())]:
+        changes["llms"] = {asked.llm: _llm(asked)}
+    elif asked.base_url:
+        raise InputError("--base-url goes with --llm PROVIDER:MODEL")
+    values = merge(settings, changes)
+    parse_config(values)
+    if values["flag"].get("method", "blend") not in built_in_methods():
+        # The user's own module may lie in the shell's folder.
+        path = os.environ.get("PYTHONPATH")
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [path, str(Path.cwd())]))
+    return values
+
+
+def _llm(asked: Namespace) -> dict[str, str]:
+    provider, _, model = asked.llm.partition(":")
+    if provider not in PROVIDERS or not model:
+        raise InputError(f"--llm must be PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}")
+    model = _model(model) if provider == "transformers" else model
+    return {"provider": provider, "model": model} | options.given(asked, "base_url")
+
+
+def _model(name: str) -> str:
+    return str(Path(name).absolute()) if Path(name).is_dir() else name
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    """Only settings are taken: the tasks that the file lists are for `straynode run`."""
+    import yaml
+
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold a map of config keys")
+    return {key: value for key, value in values.items() if key not in ("detection", "shift")}

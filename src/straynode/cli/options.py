@@ -1,0 +1,65 @@
+"""Options that `detect` and `score` share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any
+
+COLUMNS = {
+    "id_column": "the column of node ids (id)",
+    "text_columns": "a column of text (text); repeat it to join several",
+    "label_column": "the column of classes, empty where unlabelled (label)",
+    "source_column": "the column of each edge's first node (source)",
+    "target_column": "the column of each edge's second node (target)",
+}
+
+
+def add_graph(parser: ArgumentParser, nodes: str) -> None:
+    formats = "CSV, TSV, JSON Lines or Parquet, gzipped or not"
+    parser.add_argument("nodes", type=Path, metavar="NODES", help=f"{nodes}; {formats}")
+    parser.add_argument(
+        "edges", type=Path, metavar="EDGES", nargs="?", help="columns source and target"
+    )
+
+
+def add_rate(parser: ArgumentParser, default: str) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--false-alarm-rate",
+        type=rate,
+        metavar="RATE",
+        help=f"share of the known-class nodes that may be flagged ({default})",
+    )
+    either.add_argument(
+        "--fdr", type=rate, metavar="Q", help="instead, the share of the flags that may be false"
+    )
+
+
+def rate(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise ArgumentTypeError(f"{text} is not between 0 and 1; 5% is 0.05")
+    return float(text)
+
+
+def add_table(parser: ArgumentParser, *, labels: bool) -> None:
+    group = parser.add_argument_group("reading the files")
+    for name, about in COLUMNS.items():
+        option = f"--{name.removesuffix('s').replace('_', '-')}"
+        action = "append" if name == "text_columns" else "store"
+        if labels or name != "label_column":
+            group.add_argument(option, dest=name, action=action, metavar="NAME", help=about)
+    group.add_argument(
+        "--encoding", help="of the text files (utf-8); Excel writes cp1252 or utf-16"
+    )
+    switch: dict[str, Any] = {"default": None, "action": "store_false"}
+    group.add_argument("--no-quotes", dest="quotes", help='" never encloses a field', **switch)
+    switch["action"] = "store_true"
+    group.add_argument("--drop-missing-edges", help="drop edges to ids that no node has", **switch)
+
+
+def table_options(arguments: Namespace) -> dict[str, Any]:
+    return given(arguments, *COLUMNS, "encoding", "quotes", "drop_missing_edges")
+
+
+def given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options `names` that are on the command line."""
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}

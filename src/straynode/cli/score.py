@@ -1,0 +1,58 @@
+"""`straynode score`: judges new nodes with a saved detector."""
+
+import sys
+from pathlib import Path
+
+from straynode.cli import options
+from straynode.cli.main import Parser
+from straynode.errors import InputError
+
+DESCRIPTION = """Flag new nodes with the detector that `straynode detect` saved. Nothing is refitted
+and no LLM is called. Edges may join new nodes to the saved graph and to each other."""
+SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+def main(arguments: list[str]) -> None:
+    parser = Parser("score", DESCRIPTION)
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what `detect` wrote, or its detector/ alone")
+    options.add_graph(parser, "the new nodes, with columns id and text")
+    add("--out", type=Path, required=True, metavar="FILE", help="a .csv, .tsv or .parquet file")
+    options.add_rate(parser, "the rate that `detect` used")
+    options.add_table(parser, labels=False)
+    asked = parser.parse_intermixed_args(arguments)
+    _check_out(asked.out, asked.folder, [asked.nodes, asked.edges])
+
+    from straynode.config import checked
+    from straynode.detect.saved import SavedDetector
+    from straynode.detect.spec import Rate
+    from straynode.graph.spec import TableOptions
+    from straynode.graph.tables import read_new_nodes
+    from straynode.report.queue import summary, write_flags
+
+    sys.path.append(str(Path.cwd()))  # for a user's own detector
+    detector = SavedDetector.load(asked.folder)
+    table = checked(TableOptions, detector.table.model_dump() | options.table_options(asked))
+    rate = options.given(asked, "false_alarm_rate", "fdr")
+    extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
+    review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
+    write_flags(review.flags, asked.out)
+    if checks["dropped_edges"]:
+        print(f"Dropped {checks['dropped_edges']:,} edges to missing nodes.")
+    print(f"{summary(review, 'new')}Queue: {asked.out}")
+
+
+def _check_out(out: Path, folder: Path, inputs: list[Path | None]) -> None:
+    """Nothing is replaced but an empty file, or an earlier table of flags."""
+    if out.suffix.lower() not in SUFFIXES:
+        raise InputError(f"--out must end in one of {', '.join(SUFFIXES)}")
+    if not out.exists():
+        return
+    if any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is an input, and would be overwritten: choose another --out")
+
+    from straynode.report.queue import is_flags_table
+
+    from_detect = out.stem == "flags" and folder.is_dir() and out.parent.samefile(folder)
+    if from_detect or not out.is_file() or (out.stat().st_size and not is_flags_table(out)):
+        raise InputError(f"{out} exists, and `score` did not write it: choose another --out")

@@ -1,0 +1,120 @@
+"""Which labelled nodes are held out, and the task that a detector is then given."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from straynode.detect.spec import Rate
+from straynode.detect.task import Outliers, Task
+from straynode.errors import InputError
+from straynode.graph.model import UNLABELLED, Graph, undirected
+from straynode.graph.split import halve
+
+# Up to this many nodes a fit is cheap, so every label is held out in turn.
+SMALL_GRAPH = 20_000
+SMALL_GRAPH_PARTS, LARGE_GRAPH_PARTS = 5, 3
+# With this many held out, a false-alarm rate of 5% has a standard error of 0.8 points.
+ENOUGH_HELD_OUT = 750
+LABELS_PER_ANCHOR = 5
+NO_NODES = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """A model learns the labels of `train` and `validation`, and is calibrated on `held`."""
+
+    held: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+
+    def classes(self, graph: Graph) -> np.ndarray:
+        """The classes that keep a label, in the order that the fold's tasks number them."""
+        return np.unique(graph.labels[self.train])
+
+    def task(self, whole: Task, nodes: np.ndarray) -> Task:
+        """`whole` cut down to `nodes`, in that order, with no labels but the fold's."""
+        graph, classes = whole.graph, self.classes(whole.graph)
+        learned = np.concatenate([self.train, self.validation])
+        labels = np.full(len(graph), UNLABELLED)
+        labels[learned] = np.searchsorted(classes, graph.labels[learned])
+        names = [graph.classes[index] for index in classes]
+        place = np.full(len(graph), -1)
+        place[nodes] = np.arange(len(nodes))
+        return replace(
+            whole,
+            graph=replace(graph, labels=labels, classes=names).subgraph(nodes),
+            features=whole.features[nodes],
+            train=place[self.train],
+            validation=place[self.validation],
+            outliers=whole.outliers and _renumbered(whole.outliers, place, len(nodes)),
+        )
+
+
+def deal_folds(
+    labels: np.ndarray, seed: int, wanted: int = ENOUGH_HELD_OUT, anchors: np.ndarray = NO_NODES
+) -> list[Fold]:
+    """Deal each class's labelled nodes to folds in turn. `anchors` are never held out.
+
+    A large graph gets only as many folds as it takes to hold out `wanted` nodes.
+    """
+    rng = np.random.default_rng(seed)
+    labelled = np.flatnonzero(labels != UNLABELLED)
+    free = by_class(labels, np.setdiff1d(labelled, anchors), rng)
+    small = len(labels) <= SMALL_GRAPH
+    parts = min(len(free), SMALL_GRAPH_PARTS if small else LARGE_GRAPH_PARTS)
+    used = parts if small else min(parts, math.ceil(wanted * parts / len(free)))
+    return [hold_out(labels, labelled, free[part::parts], rng) for part in range(used)]
+
+
+def hold_out(
+    labels: np.ndarray, labelled: np.ndarray, held: np.ndarray, rng: np.random.Generator
+) -> Fold:
+    kept = by_class(labels, np.setdiff1d(labelled, held), rng)
+    return Fold(np.sort(held), *halve(np.split(kept, 1 + np.flatnonzero(np.diff(labels[kept])))))
+
+
+def by_class(labels: np.ndarray, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`nodes`, class after class, in random order within each."""
+    shuffled = rng.permutation(nodes)
+    return shuffled[np.argsort(labels[shuffled], kind="stable")]
+
+
+def choose_anchors(labels: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """The labelled nodes that an LLM may write outliers from, each class in proportion.
+
+    An outlier resembles its anchor, so an anchor could not stand for an unlabelled node.
+    """
+    labelled = by_class(labels, np.flatnonzero(labels != UNLABELLED), np.random.default_rng(seed))
+    wanted = _anchor_count(len(labelled), limit)
+    return np.sort(labelled[((np.arange(wanted) + 0.5) * len(labelled) / wanted).astype(int)])
+
+
+def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:
+    """Refuse labels that are too few to learn classes from, or to calibrate at `rate`."""
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    needed = next(
+        total
+        for total in count(rate.held_out_needed)
+        if total - _anchor_count(total, anchor_limit) >= rate.held_out_needed
+    )
+    if sizes.sum() < needed:
+        raise InputError(
+            f"{rate} needs at least {needed:,} labelled nodes, and there are {sizes.sum():,}: "
+            f"label {needed - sizes.sum():,} more, or allow a higher rate"
+        )
+    if (classes := np.count_nonzero(sizes >= 2)) < 2:
+        raise InputError(
+            f"at least 2 classes need 2 labelled nodes or more each, and {classes} of "
+            f"{np.count_nonzero(sizes):,} have that many"
+        )
+
+
+def _anchor_count(labelled: int, limit: int) -> int:
+    return min(limit, math.ceil(labelled / LABELS_PER_ANCHOR))
+
+
+def _renumbered(outliers: Outliers, place: np.ndarray, size: int) -> Outliers:
+    edges = np.append(place, size + np.arange(len(outliers.texts)))[outliers.edges]
+    return replace(outliers, edges=undirected(edges[(edges >= 0).all(axis=1)]))

@@ -1,0 +1,117 @@
+"""Groups flagged nodes into candidate classes, and describes each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import normalize
+
+from straynode.graph.model import Graph
+
+CLUSTERED_NODES = 1500
+COMPONENTS = 12
+MOST_GROUPS = 15
+NODES_PER_GROUP = 8
+# Of a group's own members, the share that lies outside what a new node must come within.
+FRINGE = 0.1
+TYPICAL_MEMBERS, KEY_TERMS = 5, 8
+TEXTS_PER_GROUP, BACKGROUND_TEXTS, CHARACTERS_READ = 200, 2000, 1000
+
+
+@dataclass(frozen=True)
+class Group:
+    """`typical` holds ids. A new node joins if its cosine with `centre` is `reach` or more."""
+
+    number: int
+    size: int
+    name: str
+    terms: list[str]
+    typical: list[str]
+    centre: list[float]
+    reach: float
+
+
+def positions(graph: Graph, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """Unit vectors: a node's text plus the mean of its neighbours', less the labelled mean."""
+    centre = features[graph.labels >= 0].mean(axis=0)
+    links = normalize(graph.adjacency[nodes], "l1")
+    around = links @ features - np.outer(links.sum(axis=1), centre)
+    return normalize(features[nodes] - centre + around)
+
+
+def group_nodes(
+    graph: Graph, features: np.ndarray, nodes: np.ndarray, seed: int, earlier: Sequence[Group] = ()
+) -> tuple[np.ndarray, list[Group]]:
+    """Each node's group number, and the new groups, largest first, numbered on from `earlier`."""
+    numbers = np.zeros(len(nodes), int)
+    if not len(nodes):
+        return numbers, []
+    rng, vectors = np.random.default_rng(seed), positions(graph, features, nodes)
+    if earlier:
+        similarity = vectors @ np.array([group.centre for group in earlier]).T
+        within = (
+            similarity.max(axis=1) >= np.array([g.reach for g in earlier])[similarity.argmax(1)]
+        )
+        numbers[within] = 1 + similarity.argmax(axis=1)[within]
+    if not len(rest := np.flatnonzero(numbers == 0)):
+        return numbers, []
+    clusters = _cluster(vectors[rest], rng)
+    found, sizes = np.unique(clusters, return_counts=True)
+    members = [rest[clusters == cluster] for cluster in found[np.argsort(-sizes, kind="stable")]]
+    key_terms = _key_terms(graph, [nodes[rows] for rows in members], rng)
+    groups = []
+    for number, (rows, terms) in enumerate(zip(members, key_terms, strict=True), len(earlier) + 1):
+        numbers[rows] = number
+        centre = normalize(vectors[rows].mean(axis=0, keepdims=True))[0]
+        closeness = vectors[rows] @ centre
+        by_text: dict[str, str] = {}  # copies of one text would be one example
+        for node in nodes[rows[np.argsort(-closeness, kind="stable")[:TEXTS_PER_GROUP]]]:
+            by_text.setdefault(graph.texts[node], graph.ids[node])
+        typical = list(by_text.values())[:TYPICAL_MEMBERS]
+        name, reach = ", ".join(terms[:3]), float(np.quantile(closeness, FRINGE))
+        groups.append(Group(number, len(rows), name, terms, typical, centre.tolist(), reach))
+    return numbers, groups
+
+
+def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Ward's tree on a sample, cut at the best silhouette. Every node goes to the nearest mean."""
+    sample = vectors[rng.permutation(len(vectors))[:CLUSTERED_NODES]]
+    most = min(MOST_GROUPS, len(sample) // NODES_PER_GROUP)
+    if most < 2:
+        return np.zeros(len(vectors), int)
+    axes = np.linalg.svd(sample, full_matrices=False)[2][:COMPONENTS]
+    points = normalize(sample @ axes.T)
+    distances = pdist(points).round(6)
+    tree, square = linkage(distances, "ward"), squareform(distances)
+    best = max(
+        (fcluster(tree, count, "maxclust") for count in range(2, most + 1)),
+        key=lambda cut: silhouette_score(square, cut, metric="precomputed") if np.ptp(cut) else -1,
+    )
+    centres = normalize([points[best == cluster].mean(axis=0) for cluster in np.unique(best)])
+    return (vectors @ (centres @ axes).T).argmax(axis=1)
+
+
+def _key_terms(graph: Graph, groups: list[np.ndarray], rng: np.random.Generator) -> list[list[str]]:
+    """The words with the largest p log(p / q): p of a group's texts have one, and q of all."""
+    samples = [rng.permutation(nodes)[:TEXTS_PER_GROUP] for nodes in groups]
+    samples.append(rng.permutation(len(graph))[:BACKGROUND_TEXTS])
+    texts = [graph.texts[node][:CHARACTERS_READ] for node in np.concatenate(samples)]
+    counter = CountVectorizer(
+        binary=True, stop_words="english", token_pattern=r"\b[^\W\d_][\w]{1,29}\b"
+    )
+    try:
+        counts = counter.fit_transform(texts)
+    except ValueError:  # no text has a word
+        return [[] for _ in groups]
+    rows = np.split(np.arange(len(texts)), np.cumsum([len(sample) for sample in samples])[:-1])
+    *shares, overall = (np.asarray(counts[part].mean(axis=0)).ravel() for part in rows)
+    words, floor = counter.get_feature_names_out(), 1 / len(rows[-1])
+    gains = [share * np.log((share + floor) / (overall + floor)) for share in shares]
+    return [
+        [str(words[at]) for at in np.argsort(-gain, kind="stable")[:KEY_TERMS] if gain[at] > 0]
+        for gain in gains
+    ]

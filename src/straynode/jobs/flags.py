@@ -1,0 +1,32 @@
+"""A job's inputs as the whole graph, with every label, that folds are cut from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from straynode.detect.crossfit import Recipe
+from straynode.detect.task import Task
+from straynode.files import read_arrays
+from straynode.graph.model import Graph
+from straynode.jobs.task import load_outliers
+from straynode.store.job import Job
+
+
+def graph_and_features(job: Job) -> tuple[Graph, np.ndarray]:
+    features = read_arrays(job.inputs["features"] / "features.safetensors")["features"]
+    return Graph.load(job.inputs["graph"]), features
+
+
+def recipe_and_task(job: Job) -> tuple[Recipe, Task]:
+    """A user's outliers, the input `examples`, go after an LLM's if there are both."""
+    outliers = load_outliers(job) if "outliers" in job.inputs else None
+    if outliers and "examples" in job.inputs:
+        more = load_outliers(replace(job, inputs={"outliers": job.inputs["examples"]}))
+        outliers = replace(
+            outliers,
+            texts=outliers.texts + more.texts,
+            categories=outliers.categories + more.categories,
+            features=np.concatenate([outliers.features, more.features]),
+        )
+    recipe = Recipe(**job.settings["recipe"])
+    return recipe, recipe.task(*graph_and_features(job), outliers)

@@ -1,0 +1,79 @@
+"""The review queue as files, and in a few lines of text."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+from pyarrow.parquet import read_schema
+
+from straynode.detect.conformal import known_share
+from straynode.detect.review import COLUMNS, Review
+from straynode.files import atomic
+from straynode.report.tables import write_delimited
+
+GROUPS_LISTED = 5
+ASSUMPTION = "The rate assumes that the labelled nodes are a random sample of the known ones."
+
+
+def write_flags(flags: pd.DataFrame, path: Path) -> None:
+    """Parquet keeps exact values. In CSV and TSV, text that looks like a formula is disarmed."""
+    if path.suffix.lower() == ".parquet":
+        with atomic(path) as scratch:
+            flags.to_parquet(scratch, index=False)
+        return
+    cells = flags.assign(flagged=flags["flagged"].map({True: "true", False: "false"}))
+    rows = cells.astype(object).where(cells.notna(), None).itertuples(index=False)
+    write_delimited(path, [flags.columns, *rows])
+
+
+def is_flags_table(path: Path) -> bool:
+    """Whether a file has just the columns that `write_flags` writes."""
+    if path.suffix.lower() != ".parquet":
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return re.split("[,\t]", file.readline(1000).rstrip("\n")) == list(COLUMNS)
+    try:
+        return read_schema(path).names == list(COLUMNS)
+    except ValueError:
+        return False
+
+
+def write_groups(review: Review, path: Path) -> None:
+    rows = [
+        (group.number, group.name, group.size, ", ".join(group.terms), "; ".join(group.typical))
+        for group in review.groups
+    ]
+    write_delimited(path, [("group", "name", "size", "key_terms", "typical_members"), *rows])
+
+
+def expected_false_alarms(review: Review) -> int:
+    flagged, p_values = int(review.flags["flagged"].sum()), review.flags["p_value"].to_numpy()
+    if review.rate.fdr or not flagged:
+        return round(review.rate.level * flagged)
+    known = min(1, known_share(p_values)) * len(p_values)
+    return min(flagged, round(review.rate.level * known))
+
+
+def headline(review: Review, kind: str) -> str:
+    """`kind` says which nodes were judged: `unlabelled` or `new`."""
+    flagged, judged = int(review.flags["flagged"].sum()), len(review.flags)
+    if not judged:
+        return f"There are no {kind} nodes to flag."
+    text = f"Flagged {flagged:,} of {judged:,} {kind} nodes at {review.rate}."
+    if flagged:
+        return f"{text} About {expected_false_alarms(review):,} of them would be false alarms."
+    if review.rate.fdr and review.flags["p_value"].min() <= review.rate.fdr:
+        return f"{text} More labels, or a false-alarm rate, may bring out the top of the queue."
+    return text
+
+
+def summary(review: Review, kind: str) -> str:
+    """For the console: the headline, the largest groups, and what the rate rests on."""
+    sizes = review.flags["group"].value_counts()
+    names = {group.number: group.name for group in review.groups}
+    lines = [
+        f"  group {number:<3}{size:>7,}  {names[number]}"
+        for number, size in sizes.head(GROUPS_LISTED).items()
+    ]
+    if len(sizes) > GROUPS_LISTED:
+        lines.append(f"  and {len(sizes) - GROUPS_LISTED} more")
+    return "\n".join([headline(review, kind), *lines, ASSUMPTION, ""])

@@ -1,0 +1,85 @@
+"""The scores beside their threshold, and a map of the flagged nodes."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from scipy.special import ndtr
+from sklearn.manifold import TSNE
+
+from straynode.detect.conformal import known_share
+from straynode.detect.groups import positions
+from straynode.detect.review import Review, excerpt
+from straynode.graph.model import Graph
+from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
+
+FLAGGED_MAPPED, OTHERS_MAPPED = 600, 900
+MAP_COMPONENTS = 30
+BIN_WIDTH = 0.25
+PALE = "#c9d1da"
+MARKERS = "o^s"
+
+
+def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int) -> Picture:
+    with panels(1, 2, (5.6, 3.9), width_ratios=[2, 3]) as (figure, axes):
+        _draw_scores(axes[0, 0], review.flags)
+        _draw_map(axes[0, 1], review, graph, features, np.random.default_rng(seed))
+    caption = (
+        "Left: what stands above the curve is more than known nodes explain. Right: a t-SNE map "
+        "of a sample, by text and neighbours, with the flagged nodes in their groups' colours."
+    )
+    return Picture("Scores and map", figure, caption)
+
+
+def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
+    # A score far past every held-out node's says no more than one just past them.
+    score, flagged = flags["score"].clip(-4, 5).to_numpy(), flags["flagged"].to_numpy()
+    threshold = score[flagged].min() if flagged.any() else score.max() + 1e-9
+    steps = np.arange(-40, 41) * BIN_WIDTH + threshold
+    edges = steps[(steps > score.min() - BIN_WIDTH) & (steps <= score.max() + BIN_WIDTH)]
+    parts, labels = [score[~flagged], score[flagged]], ["not flagged", "flagged"]
+    axes.hist(parts, edges.tolist(), stacked=True, color=[PALE, RED], label=labels, rwidth=0.92)
+    known = min(1, known_share(flags["p_value"].to_numpy())) * len(score)
+    at = np.linspace(edges[0], edges[-1], 100)
+    expected = known * (ndtr(at + BIN_WIDTH / 2) - ndtr(at - BIN_WIDTH / 2))
+    axes.plot(at, expected, color="black", linewidth=1, label="expected of known nodes")
+    if flagged.any():
+        label = f"threshold, {flags['score'][flagged].min():.2f}"
+        axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1, label=label)
+    axes.set(xlabel="score", ylabel="unlabelled nodes")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+
+def _draw_map(
+    axes: Axes, review: Review, graph: Graph, features: np.ndarray, rng: np.random.Generator
+) -> None:
+    flags = review.flags[review.flags["flagged"]]
+    numbers = np.zeros(len(graph), int)
+    numbers[pd.Index(graph.ids).get_indexer(flags["id"])] = flags["group"].to_numpy(int)
+    others = rng.permutation(np.flatnonzero(numbers == 0))[:OTHERS_MAPPED]
+    nodes = np.append(others, rng.permutation(np.flatnonzero(numbers))[:FLAGGED_MAPPED])
+    points, numbers = _layout(positions(graph, features, nodes), rng), numbers[nodes]
+    labelled = graph.labels[nodes] >= 0
+    axes.scatter(*points[(numbers == 0) & ~labelled].T, 9, PALE, linewidths=0, label="not flagged")
+    axes.scatter(*points[labelled].T, 9, GREY, linewidths=0, label="labelled")
+    for index, group in enumerate(review.groups):
+        if not len(members := points[numbers == group.number]):
+            continue
+        shape, colour = divmod(index, len(COLOURS))
+        label = f"{group.number}  {excerpt(group.name, 30)}"
+        style = {"color": COLOURS[colour], "marker": MARKERS[shape], "linewidths": 0}
+        axes.scatter(*members.T, 16, label=label, **style)
+        halo = [withStroke(linewidth=3, foreground="white")]
+        x, y = np.median(members, axis=0)
+        axes.text(x, y, str(group.number), size=12, weight="bold", ha="center", path_effects=halo)
+    axes.set_axis_off()
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=1.6, handletextpad=0.2)
+
+
+def _layout(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    # The jitter parts copies of one text, which would otherwise hide each other.
+    reduced = vectors @ np.linalg.svd(vectors, full_matrices=False)[2][:MAP_COMPONENTS].T
+    reduced = reduced + rng.normal(scale=1e-3, size=reduced.shape)
+    perplexity = min(20, (len(vectors) - 1) / 3)
+    tsne = TSNE(perplexity=perplexity, max_iter=400, angle=0.8, random_state=0)
+    return tsne.fit_transform(reduced)

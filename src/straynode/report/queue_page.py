@@ -1,0 +1,135 @@
+"""report.html for a user's own graph."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from straynode.detect.review import Review, excerpt
+from straynode.detect.saved import SavedDetector
+from straynode.detect.selfcheck import FEWEST_CLASSES, Trial
+from straynode.detect.spec import Rate
+from straynode.graph.model import Graph
+from straynode.report.page import TEMPLATE, Facts, Section, write_page
+from straynode.report.queue import ASSUMPTION, expected_false_alarms, headline
+from straynode.report.queue_figures import scores_and_map
+from straynode.report.tables import Number, Table
+
+QUEUE_ROWS = 30
+TYPICAL_SHOWN = 3
+CHECKS = {
+    "nodes": ("Nodes", ""),
+    "edges": ("Edges", "read as undirected"),
+    "labelled": ("Labelled nodes", ""),
+    "duplicate_edges": ("Repeated edges", "merged"),
+    "self_loops": ("Self-loops", "dropped"),
+    "dropped_edges": ("Edges to missing nodes", "dropped"),
+    "empty_texts": ("Empty texts", "kept"),
+    "repeated_texts": ("Texts that repeat an earlier one", "kept"),
+    "isolated_nodes": ("Nodes with no edge", "kept"),
+    "merged_label_spellings": ("Labels that differ only in case or spaces", "merged"),
+}
+
+
+def write_report(
+    path: Path,
+    detector: SavedDetector,
+    review: Review,
+    trials: list[Trial],
+    template: Path = TEMPLATE,
+) -> None:
+    graph, checks, seed = detector.graph, detector.checks, detector.recipe.seed
+    flagged = int(review.flags["flagged"].sum())
+    facts = {
+        "Unlabelled nodes": f"{len(review.flags):,}",
+        "Flagged": f"{flagged:,}",
+        "Expected false alarms": f"{expected_false_alarms(review):,}",
+        "Candidate classes": f"{len(review.groups)}",
+        "Labels": f"{checks['labelled']:,} in {len(graph.classes):,} classes",
+    }
+    picture = [scores_and_map(review, graph, detector.features, seed)] if len(review.flags) else []
+    basis = (
+        f"{ASSUMPTION} If they were picked for being typical, easy or old, more known nodes are "
+        f"flagged than it says. It is an average, not a guarantee. "
+        f"The detector is {detector.method}."
+    )
+    sections = [Section("Flags", [Facts(facts), *picture, basis])]
+    if flagged:
+        sections.append(Section("Candidate classes", _groups(review, graph)))
+        sections.append(Section("Review queue", [_queue(review)]))
+    sections.append(Section("Will it work here?", [_trials(trials, review.rate, len(graph))]))
+    sections.append(Section("Data checks", _checks(checks, graph)))
+    write_page(path, "Nodes of no known class", sections, headline(review, "unlabelled"), template)
+
+
+def _groups(review: Review, graph: Graph) -> list[Table]:
+    text_of = dict(zip(graph.ids, graph.texts, strict=True))
+    predicted = review.flags.groupby("group")["predicted_class"].agg(lambda names: names.mode()[0])
+    overview = Table(
+        "Groups of flagged nodes",
+        ["Group", "Nodes", "Name", "Key terms", "Nearest known class"],
+        [
+            [group.number, group.size, group.name, ", ".join(group.terms), predicted[group.number]]
+            for group in review.groups
+        ],
+        "A group may be a new class, a part of one, or false alarms from a known class's fringe.",
+    )
+    members = [
+        [group.number, excerpt(node, 40), excerpt(text_of[node], 110)]
+        for group in review.groups
+        for node in group.typical[:TYPICAL_SHOWN]
+    ]
+    return [overview, Table("Typical members", ["Group", "Id", "Text"], members)]
+
+
+def _queue(review: Review) -> Table:
+    top = review.flags[review.flags["flagged"]].head(QUEUE_ROWS)
+    rows = [
+        [
+            excerpt(row["id"], 40),
+            *(Number(row["score"], digits=2), Number(row["p_value"], digits=4)),
+            *(row["group"], row["signal"], excerpt(row["excerpt"], 100)),
+            ", ".join(excerpt(row[f"nearest_{rank}"], 20) for rank in (1, 2, 3)),
+            ", ".join(dict.fromkeys(row["nearest_classes"].split("; "))),
+        ]
+        for row in top.to_dict("records")
+    ]
+    columns = ["Id", "Score", "p", "Group", "Signal", "Text", "Nearest labelled", "Their classes"]
+    caption = "The signal is the part of the score that stands out most. flags.csv has every node."
+    return Table(f"The {len(rows)} highest scores", columns, rows, caption)
+
+
+def _trials(trials: list[Trial], rate: Rate, size: int) -> Table | str:
+    if not trials:
+        return f"This check needs {FEWEST_CLASSES} known classes with two labels or more each."
+    rate = Rate() if rate.fdr else rate
+    rows = [
+        [trial.hidden, len(trial.p_values), Number(trial.auroc), _found(trial, rate)]
+        for trial in trials
+    ]
+    caption = (
+        "Each class's labels were hidden in turn, and its nodes ranked against held-out nodes of "
+        f"the other classes. Found is the share flagged at {rate}, if enough were held out to "
+        "tell. An AUROC of 50 is chance. A new class should fare like the ones that it resembles."
+    )
+    if trials[0].nodes < size:
+        caption += f" The trials ran on a sample of {trials[0].nodes:,} nodes, with fewer edges."
+    columns = ["Hidden class", "Nodes tested", "AUROC", "Found, %"]
+    return Table("Each known class, treated as new", columns, rows, caption)
+
+
+def _found(trial: Trial, rate: Rate) -> Number | None:
+    share = trial.found(rate)
+    return None if share is None else Number(100 * share, digits=0)
+
+
+def _checks(checks: dict[str, Any], graph: Graph) -> list[Table]:
+    counts = checks | {"repeated_texts": len(graph) - len(set(graph.texts))}
+    rows = [
+        [name, counts[key], action if counts[key] else ""] for key, (name, action) in CHECKS.items()
+    ]
+    sizes = Counter(graph.labels[graph.labels >= 0].tolist()).most_common()
+    classes = [[graph.classes[index], size] for index, size in sizes]
+    return [
+        Table("What was read", ["Check", "Count", "Handling"], rows),
+        Table("Labels by class", ["Class", "Labelled nodes"], classes, folded=True),
+    ]

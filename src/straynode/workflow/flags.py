@@ -1,0 +1,158 @@
+"""Plans the `flag` section: calibrated flags for a user's own graph."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from straynode.config import Dataset
+from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
+from straynode.detect.spec import PUBLISHED, FlagSpec
+from straynode.errors import InputError
+from straynode.files import read_arrays, read_json
+from straynode.fingerprint import hash_file
+from straynode.store.plan import Artifact
+from straynode.workflow.methods import Method, describe_method
+from straynode.workflow.outliers import OutlierStages, plan_outlier_file
+from straynode.workflow.planner import LIBRARY, Planner
+from straynode.workflow.results import RESULTS
+
+Labels = Callable[[], tuple[list[str], np.ndarray]]
+
+
+def plan_flags(planner: Planner) -> dict[str, Artifact]:
+    """The view, by its rule's name. The rate is read after the fit, so a new one refits nothing."""
+    config, spec = planner.config, planner.config.flag
+    if spec is None:
+        return {}
+    name, data = spec.dataset, config.dataset(spec.dataset)
+    if data.nodes is None:
+        raise InputError(
+            f"config key flag.dataset: {name!r} is built in, and has no unlabelled node"
+        )
+    if set(str(spec.out)) & set("{}") or spec.out.resolve() == RESULTS.resolve():
+        raise InputError(f"config key flag.out: name a folder other than {RESULTS}, with no braces")
+    method = describe_method(
+        planner.plan.sources, spec.method, config.detectors.get(spec.method, {})
+    )
+    check_outliers(spec.method, method, file=data.outliers is not None, llm=spec.llm is not None)
+    graph = planner.graph(name)
+    whole = {"graph": graph, "features": planner.features(name)}
+    labels = cache(partial(_read_labels, data, graph))
+    outliers = _plan_outliers(planner, spec, method, labels)
+
+    recipe = {"recipe": recipe_of(method, config.gnn.model_dump(), spec.seed)}
+    fit = partial(
+        planner.add, about=f"{name}, {spec.method}", modules=[method.fit_module, method.module]
+    )
+    held_out = {"held_out": max(ENOUGH_HELD_OUT, spec.held_out_needed)}
+    folds = fit("fit_folds", inputs=whole | outliers, settings=recipe | held_out)
+    # Outliers were written with every class known, so a trial goes without them if it can.
+    needed = {} if method.outliers == "optional" else outliers
+    trials = fit("hide_classes", inputs=whole | needed, settings=recipe)
+    review = planner.add(
+        "flag_nodes",
+        f"{name}, {spec.rate}",
+        inputs=whole | {"folds": folds},
+        settings={"rate": spec.rate.model_dump(), "seed": spec.seed},
+    )
+    if spec.llm is not None:
+        review = planner.add(
+            "name_groups",
+            f"{name}, LLM {spec.llm}",
+            llm=config.llm(spec.llm, "categories"),
+            prompt="detect/prompts/groups.txt",
+            inputs={"graph": graph, "review": review},
+            settings=data.model_dump(include={"domain", "class_names"}),
+        )
+    view = planner.add(
+        "publish_flags",
+        str(spec.out),
+        view=spec.out,
+        inputs=whole | {"folds": folds, "trials": trials, "review": review},
+        files={"template": LIBRARY / "report" / "templates" / "page.html"},
+        settings=recipe
+        | {"method": spec.method, "table": data.table_options().model_dump()}
+        | {"saved_encoder": config.encoder.model_dump()},
+        context={"outputs": [str(spec.out / file) for file in PUBLISHED]},
+    )
+    anchor_limit = config.outliers.limit if "anchors" in outliers else 0
+    planner.checks["flag labels"] = lambda: check_labels(labels()[1], spec.rate, anchor_limit)
+    planner.checks["flag out"] = partial(_check_out, view, [data.nodes, data.edges, data.outliers])
+    return {"publish_flags": view}
+
+
+def recipe_of(method: Method, network: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The fields of a `straynode.detect.crossfit.Recipe`, which the planner does not import."""
+    fields = ("module", "fit_module", "fit_options", "score_options")
+    return {key: getattr(method, key) for key in fields} | {"network": network, "seed": seed}
+
+
+def check_outliers(name: str, method: Method, *, file: bool, llm: bool) -> None:
+    if method.outliers == "linked" and not llm:
+        raise InputError(f"{name} needs an LLM: give `straynode detect` one with --llm")
+    if method.outliers == "real" and not file:
+        raise InputError(f"{name} needs real outliers: give a file of them")
+    if method.outliers in (None, "linked") and file:
+        raise InputError(f"{name} takes no file of outliers; blend, gnnsafe++ and nodesafe++ do")
+
+
+def _plan_outliers(
+    planner: Planner, spec: FlagSpec, method: Method, labels: Labels
+) -> dict[str, Artifact]:
+    name, inputs = spec.dataset, {}
+    if spec.llm is not None and method.outliers in ("linked", "optional"):
+        inputs["anchors"] = planner.add(
+            "choose_anchors",
+            name,
+            inputs={"graph": planner.graph(name)},
+            settings={"limit": planner.config.outliers.limit, "seed": spec.seed},
+        )
+        stages = OutlierStages(
+            planner, name, spec.llm, inputs["anchors"], labels()[0], spec.seed, None
+        )
+        inputs["outliers"] = stages.outliers
+        if method.outliers == "linked":
+            inputs["edges"] = stages.edges
+    if planner.config.dataset(name).outliers is not None:
+        inputs["examples" if inputs else "outliers"] = plan_outlier_file(planner, name)
+    return inputs
+
+
+def _read_labels(data: Dataset, graph: Artifact) -> tuple[list[str], np.ndarray]:
+    """The classes, and each node's. New files are read, and so checked, before any job starts."""
+    from safetensors import SafetensorError
+
+    if graph.stored:
+        with suppress(
+            OSError, ValueError, SafetensorError
+        ):  # the first job withdraws a damaged one
+            labels = read_arrays(graph.folder / "graph.safetensors")["labels"]
+            return read_json(graph.folder / "classes.json"), labels
+    from straynode.graph.tables import read_graph
+
+    assert data.nodes is not None
+    read = read_graph(data.nodes, data.edges, data.table_options())[0]
+    return read.classes, read.labels
+
+
+def _check_out(view: Artifact, inputs: Iterable[Path | None]) -> None:
+    """Snakemake deletes a rule's outputs before it runs, so each must be one that it made."""
+    present = [name for name in PUBLISHED if (view.folder / name).exists()]
+    if view.stored and len(present) == len(PUBLISHED):
+        return
+    written = []
+    for marker in view.folder.glob("." + "[0-9a-f]" * len(view.key) + ".json"):
+        written.append(read_json(marker)["outputs"])
+    for name in present:
+        path = (view.folder / name).absolute()
+        if any(given and path.samefile(given) for given in inputs):
+            raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
+        if not (path.is_file() and any(hashes.get(name) == hash_file(path) for hashes in written)):
+            raise InputError(
+                f"{path} is not as straynode left it, and would be overwritten: move it away, "
+                "or choose another folder"
+            )
