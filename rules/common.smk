@@ -14,18 +14,17 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parent
 if (ROOT / "src").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
-from straynode.errors import StraynodeError
+from straynode.errors import exit_on_error
 from straynode.files import write_text
 from straynode.fingerprint import hash_bytes
 from straynode.store.plan import MANIFEST
 from straynode.workflow.assemble import assemble
+from straynode.workflow.preflight import check_llms
 
-try:
+with exit_on_error():
     WORKFLOW = assemble(config, ROOT)
     if workflow.is_main_process:
-        WORKFLOW.check(dry_run=workflow.output_settings.dryrun)
-except StraynodeError as error:
-    sys.exit(f"straynode: {error}")
+        WORKFLOW.check()
 
 PLAN = WORKFLOW.plan
 ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml")
@@ -36,6 +35,13 @@ RUN = "{params.command} 2>&1 | tee {log:q}"
 
 wildcard_constraints:
     key="[0-9a-f]+",
+
+
+# Not while parsing: a dry run, or a target that asks no LLM, needs no key.
+onstart:
+    with exit_on_error():
+        jobs = workflow.dag.needrun_jobs()
+        check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
 
 
 def stored(stage):

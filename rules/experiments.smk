@@ -1,21 +1,5 @@
-"""The LLMGuard paper's experiments.
-
-One that the config does not list is planned only when it is named as a target.
-"""
-
-from functools import cache
-
-from straynode.workflow.experiments import EXPERIMENTS
-
-
-@cache
-def experiment(name):
-    try:
-        view = WORKFLOW.add_experiment(name)
-        WORKFLOW.check(dry_run=workflow.dryrun)
-    except StraynodeError as error:
-        sys.exit(f"straynode: {error}")
-    return view
+# The LLMGuard paper's experiments. One that the config does not list is planned only when it is
+# named as a target.
 
 
 rule compare_categories:
@@ -70,9 +54,9 @@ for name in EXPERIMENTS:
     rule:
         name:
             name
-        localrule: True
         input:
-            files_of(listed) if listed else lambda _, name=name: experiment(name).manifest,
+            experiment_files(name),
+        localrule: True
 
     rule:
         name:

@@ -13,12 +13,10 @@ if __name__ == "__main__":
     if WORKFLOW.parent.name == "straynode":
         sys.path.append(str(WORKFLOW.parents[1]))
 
-    from straynode.errors import StraynodeError
+    from straynode.errors import exit_on_error
     from straynode.store.runner import run
 
     description = json.loads(Path(sys.argv[1]).read_bytes())
     sys.path.append(str(Path.cwd()))  # for a user's own detector
-    try:
+    with exit_on_error():
         run(description)
-    except (StraynodeError, OSError) as error:
-        sys.exit(f"straynode: {error}")

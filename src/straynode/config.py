@@ -29,8 +29,6 @@ Model = TypeVar("Model", bound=BaseModel)
 Regime = Literal["abundant", "rare", "unseen"]
 Role = Literal["categories", "texts", "strengths"]
 
-LOCAL_LLM = {"provider": "transformers", "model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
-
 
 class Section(BaseModel):
     # YAML reads a class or a data set called 2024 as a number.
@@ -91,6 +89,15 @@ def _kind_of_llm(value: Any) -> str:
     return "<mixed>" if mixed else "<single>"
 
 
+# Only the larger model names sensible categories. The smaller writes texts as usable, 3x as fast.
+LOCAL_LLMS: dict[str, LLMSpec | MixedLLM] = {
+    "local-large": LLMSpec(provider="transformers", model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
+    "local-small": LLMSpec(provider="transformers", model="HuggingFaceTB/SmolLM2-360M-Instruct"),
+    "local": MixedLLM(
+        roles=Roles(categories="local-large", texts="local-small", strengths="local-small")
+    ),
+}
+
 AnyLLM = Annotated[
     Annotated[LLMSpec, Tag("<single>")] | Annotated[MixedLLM, Tag("<mixed>")],
     Discriminator(_kind_of_llm),
@@ -132,7 +139,8 @@ class Config(Section):
         default={}, description="Graphs by name. The built-in ones are defined already."
     )
     llms: dict[str, AnyLLM] = Field(
-        default={}, description="LLMs by name. `local` is defined already."
+        default={},
+        description="LLMs by name. `local`, `local-small` and `local-large` are defined already.",
     )
     detection: Detection | None = Field(default=None, description="The detection runs to make.")
     flag: FlagSpec | None = Field(default=None, description="Flags for your own graph.")
@@ -182,7 +190,7 @@ class Config(Section):
         return entry
 
     def _llm_entry(self, name: str) -> LLMSpec | MixedLLM:
-        defined = {"local": LLMSpec.model_validate(LOCAL_LLM), **self.llms}
+        defined = LOCAL_LLMS | self.llms
         if name not in defined:
             raise InputError(f"LLM {name!r} is not defined; there are {', '.join(defined)}")
         return defined[name]

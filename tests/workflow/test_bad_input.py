@@ -34,7 +34,6 @@ def tickets(**changes):
         ({"detection": DETECTION | {"methods": ["llmguard"]}}, "llmguard needs an LLM"),
         ({"detection": DETECTION | {"methods": ["gnnsafe++"]}}, "needs real outliers"),
         ({"detection": DETECTION | {"methods": ["enrgy"]}}, "'enrgy'"),
-        (HOSTED, "ANTHROPIC_API_KEY"),
     ],
 )
 def test_bad_input_stops_the_run_with_one_line_before_any_step(empty, changes, cause):
@@ -43,6 +42,14 @@ def test_bad_input_stops_the_run_with_one_line_before_any_step(empty, changes, c
     (line,) = [line for line in output.splitlines() if "profile" not in line]
     assert line.startswith("straynode: ")
     assert cause in line
+    assert not (empty.folder / "store").exists()
+
+
+def test_a_missing_key_stops_the_run_before_any_step(empty):
+    empty.config = tickets() | HOSTED
+    output = empty.run(succeeds=False)
+    assert "needs an API key: set the variable ANTHROPIC_API_KEY" in output.splitlines()[-1]
+    assert "Traceback" not in output
     assert not (empty.folder / "store").exists()
 
 

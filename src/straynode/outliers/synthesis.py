@@ -15,6 +15,7 @@ from straynode.outliers.schemas import STRENGTH, fixed_list, record
 
 CHARACTERS_PER_WORD = 8
 FEWEST_WORDS = 3
+SUBJECT_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,11 @@ def text_requests(
         anchor_words = max(len(anchor.split()), len(anchor) // CHARACTERS_PER_WORD)
         length = int(np.clip(anchor_words, FEWEST_WORDS, words))
         longest = CHARACTERS_PER_WORD * length + 40
-        fields = {"text": {"type": "string", "minLength": length, "maxLength": longest}}
+        # Naming a subject first keeps a small model from rewording the anchor.
+        fields = {
+            "subject": {"type": "string", "maxLength": SUBJECT_CHARACTERS},
+            "text": {"type": "string", "minLength": length, "maxLength": longest},
+        }
         if draft.shown:
             fields["strengths"] = fixed_list(STRENGTH, len(draft.shown))
         messages = render(
@@ -78,7 +83,7 @@ def text_requests(
             words=words,
             length=length,
         )
-        max_tokens = longest + 40
+        max_tokens = SUBJECT_CHARACTERS + longest + 40
         requests.append(Request(*messages, record(**fields), max_tokens, 0.7, sample=index))
     return requests
 

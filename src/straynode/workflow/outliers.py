@@ -1,11 +1,12 @@
 """Plans LLMGuard's stages for one split and one LLM."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from straynode.store.plan import Artifact
 from straynode.workflow.planner import Planner, file_format, identity
+from straynode.workflow.preflight import check_outlier_file
 
 PROMPTS = "outliers/prompts"
 
@@ -145,13 +146,16 @@ class OutlierStages:
         return self.planner.add(stage, f"{self.split.about}, LLM {self.llm}", **recipe)
 
 
-def plan_outlier_file(planner: Planner, dataset: str) -> Artifact:
-    path = planner.config.dataset(dataset).outliers
-    assert path is not None
-    return planner.add(
+def plan_outlier_file(planner: Planner, name: str) -> Artifact:
+    dataset = planner.config.dataset(name)
+    assert dataset.outliers is not None
+    options = dataset.model_dump(include={"encoding", "quotes"})
+    outliers = planner.add(
         "read_outliers",
-        dataset,
+        name,
         encoder=True,
-        files={"outliers": path},
-        settings={"format": file_format(path)},
+        files={"outliers": dataset.outliers},
+        settings={"format": file_format(dataset.outliers), "options": options},
     )
+    planner.checks[outliers.key] = partial(check_outlier_file, dataset, outliers)
+    return outliers

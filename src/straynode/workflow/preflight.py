@@ -37,12 +37,15 @@ def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:
         raise InputError(f"data set {name!r}: class_names has {min(unknown)!r}, which is no class")
 
 
-def check_pending(pending: Iterable[Artifact], *, dry_run: bool) -> None:
-    """Outlier files must be readable and, unless nothing will run, LLMs must be usable."""
-    for artifact in pending:
-        if artifact.stage == "read_outliers":
-            from straynode.graph.tables import read_outliers
+def check_outlier_file(dataset: Dataset, outliers: Artifact) -> None:
+    if not outliers.stored:
+        from straynode.graph.tables import read_outliers
 
-            read_outliers(artifact.files["outliers"])
-        if "llm" in artifact.context and not dry_run:
+        read_outliers(outliers.files["outliers"], dataset.table_options())
+
+
+def check_llms(pending: Iterable[Artifact]) -> None:
+    """Each LLM that is about to be asked must have its key and its price."""
+    for artifact in pending:
+        if "llm" in artifact.context:
             LLMSpec.model_validate(artifact.context["llm"]).check_ready()
