@@ -8,7 +8,7 @@ import numpy as np
 import torch
 import xgrammar
 
-from straynode.llm.packed import PackedModel
+from straynode.llm.packed import Memory, PackedModel
 
 # For keys and values on the CPU: with it, a model of 1.7B parameters stays under 6 GB.
 CPU_MEMORY_BYTES = 1_500_000_000
@@ -21,6 +21,7 @@ class Row:
     key: str
     prompt: list[int]
     limit: int
+    expected: int  # output tokens, to plan memory by
     grammar: xgrammar.CompiledGrammar
     temperature: float
     random: np.random.Generator
@@ -59,11 +60,12 @@ class Decoder:
         self.model = model
         self.most_rows = most_rows
 
+    @torch.inference_mode()
     def run(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
         """Yield the rows as they finish."""
         if not rows:
             return
-        length = max(len(row.prompt) + row.limit for row in rows)
+        length = max(len(row.prompt) + row.expected for row in rows)
         slots = max(1, min(len(rows), self.most_rows, self._room() // length))
         memory = self.model.allocate(slots, length)
         # In this order a prompt shares the most with the one before, whose keys are then copied.
@@ -80,19 +82,19 @@ class Decoder:
             if not stepping[0].finished:
                 starts = [row.stored for row in stepping]
                 tokens = [row.take_new_tokens() for row in stepping]
-                _choose(stepping, self.model.forward(memory[:, :, first:], starts, tokens))
+                _choose(stepping, self.model.forward(memory, first, starts, tokens))
             else:  # the grammar left no choice, so nothing was stored
                 prompts[first] = []
             if finished := [row for row in active if row.finished]:
                 _retire(active, memory, prompts)
                 yield finished
 
-    def _admit(self, row: Row, slot: int, memory: torch.Tensor, prompts: list[list[int]]) -> None:
+    def _admit(self, row: Row, slot: int, memory: Memory, prompts: list[list[int]]) -> None:
         """Start a row from the longest prefix of its prompt that any slot holds."""
         shared = [_common_length(held, row.prompt[:-1]) for held in prompts]
         row.stored = max(shared)
         if shared[slot] < row.stored:
-            _copy(memory, shared.index(row.stored), slot, row.stored)
+            memory.copy(shared.index(row.stored), slot, row.stored)
         prompts[slot] = row.prompt
         row.start()
 
@@ -105,13 +107,13 @@ class Decoder:
         return room // self.model.bytes_a_token
 
 
-def _retire(active: list[Row], memory: torch.Tensor, prompts: list[list[int]]) -> None:
+def _retire(active: list[Row], memory: Memory, prompts: list[list[int]]) -> None:
     """Drop finished rows. The last rows fill the gaps, so that a step covers adjacent slots."""
     for slot in reversed(range(len(active))):
         if active[slot].finished:
             last = active.pop()
             if slot < len(active):
-                _copy(memory, len(active), slot, last.stored)
+                memory.copy(len(active), slot, last.stored)
                 active[slot], prompts[slot] = last, last.prompt
 
 
@@ -120,11 +122,6 @@ def _common_length(first: list[int], second: list[int]) -> int:
     return next((place for place in range(length) if first[place] != second[place]), length)
 
 
-def _copy(memory: torch.Tensor, source: int, target: int, length: int) -> None:
-    memory[:, :, target, :, :length] = memory[:, :, source, :, :length]
-
-
-@torch.inference_mode()
 def _choose(rows: Sequence[Row], logits: torch.Tensor) -> None:
     """Give each row its next token, sampled from its own stream by the Gumbel-max trick."""
     logits = logits.float().cpu()

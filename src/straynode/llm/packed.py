@@ -11,12 +11,29 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from straynode.errors import InputError
 
 ATTENTION = "straynode_packed"
+GROWTH_TOKENS = 32
+
+
+@dataclass
+class Memory:
+    """For each layer, keys and values by slot, head and position."""
+
+    layers: list[Tensor]
+
+    def copy(self, source: int, target: int, length: int) -> None:
+        for layer in self.layers:
+            layer[:, target, :, :length] = layer[:, source, :, :length]
+
+    def lengthen(self, length: int) -> None:
+        for index, layer in enumerate(self.layers):
+            if (short := length - layer.shape[3]) > 0:
+                self.layers[index] = pad(layer, (0, 0, 0, short + GROWTH_TOKENS))
 
 
 class PackedModel:
@@ -37,30 +54,32 @@ class PackedModel:
         self._shape = (config.num_hidden_layers, 2, heads, width)
         self.bytes_a_token = torch.Size(self._shape).numel() * model.dtype.itemsize
 
-    def allocate(self, slots: int, length: int) -> Tensor:
-        """Keys and values by layer, kind, slot, head and position."""
+    def allocate(self, slots: int, length: int) -> Memory:
         layers, kinds, heads, width = self._shape
-        shape = (layers, kinds, slots, heads, length, width)
-        return torch.zeros(shape, dtype=self.model.dtype, device=self.model.device)
+        shape = (kinds, slots, heads, length, width)
+        weights = next(self.model.parameters())
+        return Memory([weights.new_zeros(shape) for _ in range(layers)])
 
     @torch.inference_mode()
     def forward(
-        self, memory: Tensor, starts: Sequence[int], tokens: Sequence[Sequence[int]]
+        self, memory: Memory, first: int, starts: Sequence[int], tokens: Sequence[Sequence[int]]
     ) -> Tensor:
-        """Append `tokens[i]` to slot i at position `starts[i]`; logits for each one's last."""
+        """Write `tokens[i]` to slot `first + i` from `starts[i]`; logits for each one's last."""
         lengths = [len(new) for new in tokens]
         places = [
             (slot, offset, starts[slot] + offset, token)
             for slot, new in enumerate(tokens)
             for offset, token in enumerate(new)
         ]
-        slots, offsets, positions, ids = torch.tensor(places, device=memory.device).T
+        slots, offsets, positions, ids = torch.tensor(places, device=self.model.device).T
         end = max(start + length for start, length in zip(starts, lengths, strict=True))
         # How far each key lies behind each query.
         queries = torch.tensor(starts)[:, None] + torch.arange(max(lengths))
-        distance = (queries[:, None, :, None] - torch.arange(end)).to(memory.device)
-        step = _Step(memory[:, :, : len(tokens), :, :end], slots, offsets, positions, distance, {})
-        last = torch.tensor(list(accumulate(lengths)), device=memory.device) - 1
+        distance = (queries[:, None, :, None] - torch.arange(end)).to(self.model.device)
+        memory.lengthen(end)
+        layers = [layer[:, first : first + len(tokens), :, :end] for layer in memory.layers]
+        step = _Step(layers, slots, offsets, positions, distance, {})
+        last = torch.tensor(list(accumulate(lengths)), device=self.model.device) - 1
         output = self.model(
             input_ids=ids[None],
             position_ids=positions[None],
@@ -73,7 +92,7 @@ class PackedModel:
 
 @dataclass
 class _Step:
-    memory: Tensor
+    layers: list[Tensor]
     slots: Tensor
     offsets: Tensor
     positions: Tensor
@@ -83,7 +102,9 @@ class _Step:
     def mask(self, window: int | None, groups: int) -> Tensor:
         if window not in self.masks:
             hidden = (self.distance < 0) | (self.distance >= (window or torch.inf))
-            mask = torch.zeros_like(hidden, dtype=self.memory.dtype).masked_fill(hidden, -torch.inf)
+            mask = torch.zeros_like(hidden, dtype=self.layers[0].dtype).masked_fill(
+                hidden, -torch.inf
+            )
             self.masks[window] = mask.repeat(1, 1, groups, 1)
         return self.masks[window]
 
@@ -105,7 +126,7 @@ def _attend(
             "this model's attention is not supported: use the provider openai-compatible"
         )
     step = packed_step
-    keys, values = step.memory[module.layer_idx]
+    keys, values = step.layers[module.layer_idx]
     keys[step.slots, :, step.positions] = key[0].transpose(0, 1)
     values[step.slots, :, step.positions] = value[0].transpose(0, 1)
     rows, shared_heads, _, width = keys.shape

@@ -1,7 +1,6 @@
 """Sends calls to a server: bounded retries, a shared limit on concurrency, and the dollar cap."""
 
 import json
-import os
 import random
 import threading
 import time
@@ -26,6 +25,10 @@ FIRST_WAIT, LONGEST_WAIT, LONGEST_ASKED_WAIT = 0.25, 30.0, 900.0
 POLL_SECONDS = 0.02
 # Billing errors come as a 429 or a 400, and only their body tells them apart.
 BILLING_SIGNS = ("insufficient_quota", "billing_", "spend_limit", "credit balance")
+PLAIN_HEADERS = (
+    *("host", "accept", "connection", "content-", "transfer-encoding", "user-agent"),
+    *("anthropic-version", "x-stainless-"),
+)
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
 
@@ -44,20 +47,25 @@ class _Stopped(Exception):
 def connect(client_class: Callable[..., T], spec: LLMSpec) -> T:
     """An SDK client that retries nothing and sends only `spec`'s key, only to `spec`'s address."""
     key = spec.api_key()
-    # The SDKs take further keys and headers from the environment, with no option against it.
-    ambient = [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]
-    hidden = {} if spec.official else {name: os.environ.pop(name) for name in ambient}
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=spec.concurrency)
-    try:
-        return client_class(
-            api_key=key or "none",
-            base_url=spec.address,
-            max_retries=0,
-            timeout=httpx2.Timeout(spec.timeout, connect=min(spec.timeout, 10)),
-            http_client=httpx2.Client(limits=limits, follow_redirects=False),
-        )
-    finally:
-        os.environ.update(hidden)
+
+    def drop_ambient_headers(request: httpx2.Request) -> None:
+        """The SDKs add keys and account ids from the environment, with no option against it."""
+        for name in [name for name in request.headers if not name.startswith(PLAIN_HEADERS)]:
+            del request.headers[name]
+        if key:
+            request.headers["authorization"] = f"Bearer {key}"
+
+    return client_class(
+        api_key=key or "none",
+        base_url=spec.address,
+        max_retries=0,
+        timeout=httpx2.Timeout(spec.timeout, connect=min(spec.timeout, 10)),
+        http_client=httpx2.Client(
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=spec.concurrency),
+            follow_redirects=False,
+            event_hooks={"request": [] if spec.official else [drop_ambient_headers]},
+        ),
+    )
 
 
 class Transport:

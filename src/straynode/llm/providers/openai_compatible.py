@@ -21,7 +21,6 @@ class Provider(HostedProvider):
     def __init__(self, spec: LLMSpec) -> None:
         super().__init__(spec)
         self.client = connect(openai.OpenAI, spec)
-        self.headers = {} if spec.api_key_env else {"Authorization": openai.omit}
 
     def body(self, request: Request, token_limit: int) -> Json:
         schema = for_servers(request.schema, ENFORCED)
@@ -43,8 +42,7 @@ class Provider(HostedProvider):
         return body
 
     def send(self, body: Json) -> Json:
-        create = self.client.chat.completions.with_raw_response.create
-        return create(**body, extra_headers=self.headers).http_response.json()
+        return self.client.chat.completions.with_raw_response.create(**body).http_response.json()
 
     def read(self, response: Json) -> Completion:
         usage, choice = response.get("usage") or {}, response["choices"][0]

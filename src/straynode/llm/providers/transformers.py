@@ -14,6 +14,7 @@ from straynode.errors import InputError
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
 from straynode.llm.decoding import Decoder, Row
+from straynode.llm.estimates import output_tokens
 from straynode.llm.job import CUT_OFF, Completion, Job
 from straynode.llm.packed import PackedModel
 from straynode.llm.prices import Tokens
@@ -74,6 +75,7 @@ class Provider:
             key=key,
             prompt=prompt,
             limit=limit,
+            expected=output_tokens(request),
             grammar=grammar,
             temperature=max(request.temperature, RETRY_TEMPERATURE if attempt else 0),
             random=np.random.default_rng([int(key, 16), attempt]),
