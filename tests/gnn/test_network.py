@@ -47,6 +47,15 @@ def test_a_step_gives_the_rows_of_the_whole_forward_pass(backbone, layers, sampl
     torch.testing.assert_close(step.logits(nodes), network.predict(view)[nodes])
 
 
+def test_a_sampled_batch_is_normalised_by_the_whole_graph():
+    view = view_with(layers=3, full_batch_nodes=0, fanout=100)
+    sampled, whole = Network(view, 5), Network(view, 5)
+    one_class = np.flatnonzero(GRAPH.labels == 0)[:3]
+    logits = Step(sampled, view, 0, np.random.default_rng(0), {}).logits(one_class)
+    torch.testing.assert_close(logits, whole(view)[one_class])
+    torch.testing.assert_close(sampled.state_dict(), whole.state_dict())
+
+
 def test_an_mlp_ignores_edges():
     view = view_with(backbone="mlp")
     network = Network(view, 5)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Self
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -67,17 +68,28 @@ class Network(nn.Module):
         hidden = self.hidden(first, [view.operator] * (len(self.layers) - 2))
         return self.layers[-1](view.operator, hidden)
 
-    def hidden(self, first: torch.Tensor, operators: Sequence[Operator]) -> torch.Tensor:
-        """From the first layer's output to the last layer's input."""
-        values = self.dropout(self._activate(0, first))
-        for depth, operator in enumerate(operators, start=1):
-            values = self.dropout(self._activate(depth, self.layers[depth](operator, values)))
-        return values
+    def hidden(
+        self,
+        first: torch.Tensor,
+        operators: Sequence[Operator],
+        typical: Sequence[np.ndarray] = (),
+    ) -> torch.Tensor:
+        """From the first layer's output to the last layer's input.
 
-    def _activate(self, depth: int, values: torch.Tensor) -> torch.Tensor:
-        normalised = self.norms[depth](values)
-        # In place only on batch norm's copy: validation and training share the first output.
-        return values.relu() if normalised is values else normalised.relu_()
+        `typical` gives each layer the rows that set batch norm's statistics; by default, all do.
+        """
+        values = first
+        for depth, norm in enumerate(self.norms):
+            if depth:
+                values = self.layers[depth](operators[depth - 1], values)
+            if not isinstance(norm, nn.BatchNorm1d):
+                values = values.relu()  # Not in place: validation and training share `first`.
+            elif typical:
+                values = _normalise_like(norm, values, values[typical[depth]]).relu_()
+            else:
+                values = norm(values).relu_()
+            values = self.dropout(values)
+        return values
 
     @torch.no_grad()
     def predict(self, view: View) -> torch.Tensor:
@@ -91,3 +103,13 @@ class Network(nn.Module):
         """Load the weights of `arrays()`. Other entries beside them are ignored."""
         self.load_state_dict({name: torch.tensor(arrays[name]) for name in self.state_dict()})
         return self.eval()
+
+
+def _normalise_like(
+    norm: nn.BatchNorm1d, values: torch.Tensor, sample: torch.Tensor
+) -> torch.Tensor:
+    with torch.no_grad():
+        norm(sample)  # Updates the running statistics.
+    variance, mean = torch.var_mean(sample, dim=0, correction=0)
+    scale = norm.weight * (variance + norm.eps).rsqrt()
+    return torch.addcmul(norm.bias - mean * scale, values, scale)

@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from straynode.gnn.network import Network
 from straynode.gnn.view import DGL_BACKBONES, View
 
+TYPICAL_NODES = 1024
+
 
 class Step:
     """One forward pass. A loss that picks its nodes with `draw` works on graphs of any size.
@@ -75,10 +77,21 @@ class Step:
 
     def _sampled_logits(self, nodes: np.ndarray, view: View) -> torch.Tensor:
         layers, matrix = self.network.layers, view.operator.matrix
-        sources, operators = view.field(matrix, nodes, len(layers) - 1, self._rng)
+        # A batch's own statistics would centre away what sets its nodes, outliers above all, apart
+        # from the rest. So batch norm reads nodes drawn from the whole graph.
+        size = len(view.features)
+        count = min(size, TYPICAL_NODES) if self.network.training and view.spec.batch_norm else 0
+        targets = np.concatenate([nodes, self._rng.choice(size, count, replace=False)])
+        sources, operators = view.field(matrix, targets, len(layers) - 1, self._rng)
+        typical: list[np.ndarray] = []
+        rows = np.arange(len(nodes), len(targets))
+        for operator in reversed(operators) if count else ():
+            rows = np.asarray(operator.own)[rows]
+            typical.insert(0, rows)
         if view.spec.backbone in DGL_BACKBONES:
             sources, (operator,) = view.field(matrix, sources, 1, self._rng)
             first = layers[0](operator, view.features[sources])
         else:
             first = layers[0](None, view.first_hop.index_select(0, view.tensor(sources)))
-        return layers[-1](operators[-1], self.network.hidden(first, operators[:-1]))
+        hidden = self.network.hidden(first, operators[:-1], typical)
+        return layers[-1](operators[-1], hidden)[: len(nodes)]

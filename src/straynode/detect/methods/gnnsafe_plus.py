@@ -11,13 +11,13 @@ OUTLIERS = "real"
 def fit(
     task: Task,
     *,
-    weight: float = 1.0,
+    weight: float = 0.01,
     margin_known: float = -5.0,
     margin_outlier: float = -4.0,
     loss_steps: int = 2,
     loss_keep: float = 0.5,
 ) -> Arrays:
-    """Cross-entropy + `margin_loss`. The defaults are the paper's for Cora's label split."""
+    """Cross-entropy + `margin_loss`."""
     view = view_of(task)
     margins = margin_loss(
         task,

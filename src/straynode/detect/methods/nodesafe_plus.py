@@ -15,9 +15,9 @@ OUTLIERS = "real"
 def fit(
     task: Task,
     *,
-    weight: float = 0.01,
+    weight: float = 1.0,
     margin_known: float = -5.0,
-    margin_outlier: float = -1.0,
+    margin_outlier: float = -4.0,
     loss_steps: int = 2,
     loss_keep: float = 0.5,
     spread_weight: float = 1.0,
