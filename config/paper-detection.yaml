@@ -23,7 +23,8 @@ llms:
   # The paper used GPT-4o, which is being retired.
   gpt: {provider: openai, model: gpt-6-luna}
 
-# The run stops here, with every reply kept. Raise it to what `straynode plan` estimates.
+# At this many dollars the run stops, with every reply kept.
+# Raise it to what `straynode plan` estimates.
 budget_usd: 5
 
 outliers:

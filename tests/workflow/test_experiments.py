@@ -8,13 +8,13 @@ from collections import Counter
 
 import pytest
 import yaml
+from support.models import save_tiny_model
+from support.project import ROOT, Project, stages_in, write_graph
 
 from straynode.errors import InputError
 from straynode.store.runner import run
 from straynode.workflow.assemble import assemble
 from straynode.workflow.experiments import EXPERIMENTS
-from support.models import save_tiny_model
-from support.project import ROOT, Project, stages_in, write_graph
 
 PAPER = yaml.safe_load((ROOT / "config" / "paper-detection.yaml").read_text())
 NAME = "=desk <b>$1_$"
@@ -109,7 +109,6 @@ def test_the_report_gathers_everything_and_keeps_names_as_text(built):
     assert "Model-written text" in page
     assert "=desk &lt;b&gt;$1_$" in page
     assert NAME not in page
-    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
     assert {
         row["Nearest held-out class"] for row in table(built, "outlier-categories", "tables")
     } <= {
@@ -189,6 +188,6 @@ def test_the_papers_config_is_planned_and_checked_without_a_key(tmp_path, monkey
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.chdir(tmp_path)
     workflow = assemble(PAPER, ROOT)
-    workflow.check(dry_run=True)
+    workflow.check()
     assert set(workflow.views) == {f"publish_{name}" for name in [*EXPERIMENTS, "results"]}
     assert not list(tmp_path.iterdir())

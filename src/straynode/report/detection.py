@@ -9,12 +9,12 @@ from straynode.report.runs import (
     MARK,
     METRICS,
     REAL_OUTLIERS,
-    SPREAD,
     VARIANT,
     Run,
     grouped,
     label,
     measured,
+    spread_note,
     summary,
     with_best,
 )
@@ -41,8 +41,8 @@ def sections(runs: list[Run], datasets: list[dict[str, Any]]) -> list[Section]:
         for run in runs
     ]
     every_run = Table("Runs", [*NAMES, *FIGURES, "outliers"], rows, name="detection")
-    blocks = [_overview(runs), _summary(runs), *comparison_tables(runs), _datasets(datasets)]
-    return [Section("Detection", [MEANING, *blocks], data=[every_run])]
+    tables = [_summary(runs), *comparison_tables(runs), _datasets(datasets)]
+    return [Section("Detection", [MEANING, _overview(runs), *tables], data=[every_run])]
 
 
 def _summary(runs: list[Run]) -> Table:
@@ -57,7 +57,7 @@ def _summary(runs: list[Run]) -> Table:
         "Results by data set, regime and method",
         ["Data set", "Regime", "Method", "Seeds", *METRICS.values()],
         rows,
-        f"{SPREAD} The best mean is bold. {MARK if marked else ''}",
+        f"{spread_note(runs)} The best mean is bold. {MARK if marked else ''}",
         name="detection-summary",
     )
 
@@ -65,7 +65,7 @@ def _summary(runs: list[Run]) -> Table:
 def _overview(runs: list[Run]) -> Picture:
     datasets, regimes = grouped(runs, "dataset"), list(grouped(runs, "regime"))
     variants = list(grouped(runs, *VARIANT))
-    size = (max(3.2, 6 / len(regimes)), 0.9 + 0.22 * len(variants))
+    size = (max(3.4, 7 / len(regimes)), 0.9 + 0.22 * len(variants))
     with panels(len(datasets), len(regimes), size, sharex="row", sharey=True) as (figure, axes):
         for row, members in zip(axes, datasets.values(), strict=True):
             for axis, cell in zip(row, grouped(members, "regime").values(), strict=True):

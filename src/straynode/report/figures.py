@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from straynode.files import atomic
 
@@ -21,7 +22,7 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS = (
 )
 GREY = "#767676"
 STYLE: dict[str, Any] = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

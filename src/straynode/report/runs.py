@@ -14,7 +14,6 @@ Run = dict[str, Any]
 VARIANT = ("method", "outliers", "llm")
 METRICS = {"auroc": "AUROC", "aupr": "AUPR", "fpr95": "FPR95", "id_accuracy": "Accuracy"}
 REAL_OUTLIERS = {"exposure": "exposure class", "file": "outlier file"}
-SPREAD = "Percent: mean ± standard deviation over seeds."
 MARK = "† Trained on real outliers."
 
 
@@ -39,12 +38,24 @@ def label(method: str, outliers: str, llm: str) -> str:
     return f"{method}, LLM {llm}" if outliers == "llm" else method
 
 
+def spread_note(runs: list[Run]) -> str:
+    """What the figures are, for a caption."""
+    seeds = len(grouped(runs, "seed"))
+    if seeds == 1:
+        return "Percent, for one seed."
+    fixed = len(grouped(runs, "dataset", "regime", "split")) == len(
+        grouped(runs, "dataset", "regime")
+    )
+    over = "training seeds on one label split" if fixed else "seeds"
+    return f"Percent: mean ± standard deviation over {seeds} {over}."
+
+
 def with_best(groups: Sequence[list[Run]], metric: str) -> list[Cell]:
-    """Each group's summary, with the best in bold."""
+    """Each group's summary, with the best in bold, and any that looks the same."""
     cells = [summary(runs, metric) for runs in groups]
-    values = [cell.value for cell in cells if cell]
+    values = [round(cell.value, 1) for cell in cells if cell]
     best = (min if metric == "fpr95" else max)(values) if len(values) > 1 else None
-    return [cell and replace(cell, best=cell.value == best) for cell in cells]
+    return [cell and replace(cell, best=round(cell.value, 1) == best) for cell in cells]
 
 
 def seconds(artifact: Path) -> float:

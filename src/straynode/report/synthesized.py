@@ -8,7 +8,8 @@ from straynode.report.runs import Run, grouped
 from straynode.report.tables import Cell, Number, Table
 
 # Cosine similarity of two names, under the default encoder, from which they are called alike.
-RESEMBLES = 0.6
+# It errs on the side of reporting a guess.
+RESEMBLES = 0.5
 SAMPLES = 4
 PREDICTORS = {"outlier_real": "outlier to real node", "outlier_outlier": "outlier to outlier"}
 

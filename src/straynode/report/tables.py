@@ -13,6 +13,7 @@ from pathlib import Path
 from straynode.files import atomic, write_text
 
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+SHORT_TEXT = 36
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -91,17 +92,21 @@ class Table:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def latex(self) -> str:
-        """A `table` environment, which needs the booktabs package."""
+        """A `table` environment, shrunk if it is too wide. It needs booktabs and graphicx."""
         body = [[_bold(cell, _latex(cell), r"\textbf{{{}}}") for cell in row] for row in self.rows]
         heading, *rows = (" & ".join(row) + r" \\" for row in [map(_latex, self.columns), *body])
         layout = "".join("r" if numeric else "l" for numeric in self._numeric())
         caption = _latex(f"{self.title}. {self.caption}")
         lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+        lines.append(r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%")
         lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", heading, r"\midrule", *rows]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
 
     def html(self) -> str:
-        classes = [' class="number"' if numeric else "" for numeric in self._numeric()]
+        classes = []
+        for index, numeric in enumerate(self._numeric()):
+            short = all(len(_shown(row[index])) <= SHORT_TEXT for row in self.rows)
+            classes.append(' class="number"' if numeric else ' class="short"' if short else "")
 
         def line(tag: str, row: Sequence[Cell]) -> str:
             texts = [_bold(cell, html.escape(_shown(cell)), "<b>{}</b>") for cell in row]

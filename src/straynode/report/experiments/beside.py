@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from straynode.report.runs import METRICS, Run, grouped, summary, with_best
+from straynode.report.runs import METRICS, Run, grouped, spread_note, summary, with_best
 from straynode.report.tables import Cell, Number
 
 Dataset = dict[str, Any]
@@ -45,11 +45,7 @@ def by_dataset(
 
 def protocol(runs: list[Run], datasets: list[Dataset]) -> str:
     """What a caption must say for the figures to be read rightly."""
-    seeds = len(grouped(runs, "seed"))
-    notes = [f"Regime {runs[0]['regime']}, {seeds} seed{'s' * (seeds > 1)}"]
-    if seeds > 1:
-        fixed = len(grouped(runs, "split")) == len(grouped(runs, "dataset"))
-        notes[0] += f"{' on one label split' * fixed}; percent, mean ± standard deviation"
+    notes = [f"Regime {runs[0]['regime']}", spread_note(runs).removesuffix(".")]
     for dataset in datasets:
         if dataset["exposure"]:
             notes.append(f"No method is tested on {dataset['exposure']} in {dataset['name']}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from straynode.files import read_arrays, read_json
 from straynode.report.experiments.beside import PAIR_HEADINGS, Dataset, protocol, series
-from straynode.report.experiments.sweep import draw_line, sweep_cells
+from straynode.report.experiments.sweep import add_legend, draw_line, sweep_cells
 from straynode.report.figures import Picture, panels
 from straynode.report.page import Section
 from straynode.report.runs import Run, grouped, measured
@@ -16,7 +16,7 @@ from straynode.report.tables import Cell, Number, Table
 def sections(runs: list[Run], datasets: list[Dataset], limit: int) -> list[Section]:
     runs = measured(runs)
     rows: list[list[Cell]] = []
-    notes = []
+    stopped = {}
     with panels(1, 2, (4.2, 2.9)) as (figure, axes):
         for members in grouped(runs, "dataset", "llm").values():
             name, known = series(members[0], runs), _known_nodes(members[0])
@@ -27,21 +27,22 @@ def sections(runs: list[Run], datasets: list[Dataset], limit: int) -> list[Secti
                 shares = [Number(100 * share) for share in (group[0]["value"], count / known)]
                 rows.append([name, *shares, Number(count, digits=0), *sweep_cells(group, datasets)])
             if round(groups[-1][0]["value"] * known) > limit:
-                notes.append(
-                    f"The limit of {limit} outliers stops {name} at {100 * limit / known:.1f}%. "
-                    "Raise experiments.figure6.limit to go further."
-                )
+                stopped[members[0]["dataset"]] = 100 * limit / known
         for axis in axes[0]:
             axis.set_xlabel("Outliers obtained, % of known nodes")
             axis.set_xlim(left=0)
-        axes[0, 0].legend()
+        add_legend(figure)
     caption = (
         "The paper finds that AUROC levels off from 10%, and that FPR95 is best at 20%. "
         f"{protocol(runs, datasets)}"
     )
+    note = ""
+    if stopped:
+        where = ", ".join(f"{name} at {share:.1f}%" for name, share in stopped.items())
+        note = f"The limit of {limit} outliers stops {where}; experiments.figure6.limit raises it."
     columns = ["Data set", "% asked for", "% obtained", "Outliers", *PAIR_HEADINGS]
-    picture = Picture("Figure 6", figure, " ".join([caption, *notes]), "figure6")
-    table = Table("The points of Figure 6", columns, rows, " ".join(notes), "figure6")
+    picture = Picture("Figure 6", figure, f"{caption} {note}", "figure6")
+    table = Table("The points of Figure 6", columns, rows, note, "figure6")
     return [Section("Figure 6: number of outliers", [picture, table])]
 
 

@@ -2,7 +2,7 @@
 
 from straynode.report.experiments.beside import PAIR_HEADINGS, Dataset, protocol, series
 from straynode.report.experiments.paper import CHOSEN
-from straynode.report.experiments.sweep import draw_line, sweep_cells
+from straynode.report.experiments.sweep import add_legend, draw_line, sweep_cells
 from straynode.report.figures import GREY, Picture, panels
 from straynode.report.page import Section
 from straynode.report.runs import Run, grouped, measured
@@ -36,7 +36,7 @@ def sections(runs: list[Run], datasets: list[Dataset]) -> list[Section]:
                 if CHOSEN[setting] in values:
                     axis.axvline(values.index(CHOSEN[setting]), color=GREY, ls=":", zorder=1)
                 axis.label_outer()
-        axes[0, 0].legend()
+        add_legend(figure)
     caption = (
         "Each setting is varied alone, and the dotted line is the paper's choice. These are test "
         f"figures, so no default is chosen from them. {protocol(runs, datasets)}"

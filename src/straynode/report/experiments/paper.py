@@ -41,7 +41,7 @@ TABLE2 = {
     "LLMGuard": {source: TABLE1["llmguard"][source] for source in ("cora", "arxiv")},
 }
 # Milliseconds an edge, and AUROC.
-TABLE3 = {
+TABLE3: dict[str, dict[str, tuple[float, float]]] = {
     "predictors": {"cora": (0.04, 96.09), "wikics": (0.04, 88.84), "arxiv": (0.04, 76.56)},
     "llm": {"cora": (10760, 95.83), "wikics": (12650, 88.23), "arxiv": (8540, 77.09)},
 }

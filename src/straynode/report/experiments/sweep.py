@@ -1,8 +1,10 @@
 """What the two sweeps, Figures 6 and 7, share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from straynode.report.experiments.beside import PAIR, Dataset, pair_cells, reported
 from straynode.report.experiments.paper import CHOSEN, TABLE1
@@ -22,6 +24,12 @@ def draw_line(
         marker = MARKERS[len(axis.containers) % len(MARKERS)]
         axis.errorbar(places, means, spreads, marker=marker, label=name, elinewidth=0.8)
         axis.set_ylabel(METRICS[metric])
+
+
+def add_legend(figure: Figure) -> None:
+    lines: list[Any] = figure.axes[0].containers
+    names = [str(line.get_label()) for line in lines]
+    figure.legend(lines, names, loc="outside upper center", ncols=min(4, len(lines)))
 
 
 def sweep_cells(group: list[Run], datasets: list[Dataset]) -> list[Cell]:

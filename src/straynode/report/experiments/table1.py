@@ -9,7 +9,8 @@ from straynode.report.tables import Table
 
 def sections(runs: list[Run], datasets: list[Dataset]) -> list[Section]:
     """An exposure class changes the test nodes, so data sets that have one get their own table."""
-    runs, tables = measured(runs), []
+    runs = measured(runs)
+    tables: list[Table] = []
     for exposed in (False, True):
         block = [dataset for dataset in datasets if bool(dataset["exposure"]) == exposed]
         names = {dataset["name"] for dataset in block}
