@@ -27,7 +27,8 @@ with exit_on_error():
         WORKFLOW.check()
 
 PLAN = WORKFLOW.plan
-ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml")
+# Snakemake reads braces in this path as wildcards unless they are doubled.
+ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml").replace("{", "{{").replace("}", "}}")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 ABOUT = "{rule}: {params.about}"
 RUN = "{params.command} 2>&1 | tee {log:q}"
