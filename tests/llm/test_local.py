@@ -58,7 +58,6 @@ def test_packed_logits_equal_the_plain_models(kind, settings):
 
 
 def test_a_reply_depends_on_its_request_and_not_on_the_batch(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "fast_dtype", lambda: torch.float32)
     name = {"type": "string", "pattern": "^[A-Z][a-z ]+$", "maxLength": 12}
     named = {"type": "object", "properties": {"name": name}, "required": ["name"]}
     forced = named | {"properties": {"name": {"type": "string", "enum": ["only"]}}}

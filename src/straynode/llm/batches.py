@@ -7,7 +7,7 @@ needs one of its requests collects it, and sends only what is still missing afte
 import time
 import uuid
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from straynode.errors import StraynodeError
 from straynode.files import read_json, write_json
 from straynode.fingerprint import fingerprint
 from straynode.llm.hosted import HostedProvider, Json
-from straynode.llm.job import Job
+from straynode.llm.job import Completion, Job
 from straynode.llm.prices import Tokens
 from straynode.llm.transport import NotFound, Transport
 
@@ -92,8 +92,11 @@ class _Batches:
     def collect_earlier(self) -> None:
         for path in self._earlier():
             with FileLock(path.with_suffix(".lock")):  # waits for a run that is polling it
-                if path.exists():
-                    self._collect(path)
+                try:
+                    if path.exists():
+                        self._collect(path)
+                except NotFound:  # another account's batch, or one too old to fetch
+                    self.out_of_reach.add(path)
 
     def _progress(self) -> int:
         return len(self.job.done) + sum(map(len, self.job.problems.values()))
@@ -145,7 +148,7 @@ class _Batches:
             batch = self.transport.retry(create)
         except StraynodeError:
             if not in_doubt:
-                self._close(path, note, [])
+                self._discard(path, note)
             raise
         write_json(path, note | {"id": batch})
 
@@ -155,45 +158,42 @@ class _Batches:
     def _collect(self, path: Path) -> None:
         note, retry = _read_note(path), self.transport.retry
         if not (batch := note["id"] or retry(lambda: self._find(path, note))):
-            return self._close(path, note, [])
+            return self._discard(path, note)
         self.job.progress.set_postfix_str(f"waiting for {batch}")
         try:
             wait_until(lambda: retry(lambda: self.provider.has_ended(batch)))
             results = retry(lambda: dict(self.provider.results(batch)))
         except BatchFailed as error:
-            self._close(path, note, [])
+            self._discard(path, note)
             raise StraynodeError(f"batch {batch} failed: {self.transport.quote(error)}") from None
-        except NotFound:  # another account's batch, or one too old to fetch
-            self.job.ledger.abandon(note["reservation"])
-            return self.out_of_reach.add(path)
+        completions = {
+            name: self._read(result) for name, result in results.items() if isinstance(result, dict)
+        }
+        self._settle(note, [completion.tokens for completion in completions.values()])
         share_of_time = (time.time() - note["time"]) / len(note["keys"])
-        billed = []
-        for key in note["keys"]:
-            result = results.get(f"{path.stem}-{key}")
-            wanted = key in self.job.requests and self.job.is_open(key)
-            if isinstance(result, dict):
-                completion = self.provider.read(result)
-                completion = replace(completion, tokens=replace(completion.tokens, batch=True))
-                billed.append(completion.tokens)
-                if wanted:
-                    self.job.hand_in(key, completion, share_of_time)
-            elif result and wanted:
-                problem = f"the server rejected the request ({self.transport.quote(result)})"
+        for key in filter(self.job.requests.__contains__, note["keys"]):
+            if (name := f"{path.stem}-{key}") in completions:
+                self.job.hand_in(key, completions[name], share_of_time)
+            elif name in results and self.job.is_open(key):
+                problem = f"the server rejected the request ({self.transport.quote(results[name])})"
                 self.job.reject(key, problem, final=True)
-        # Replies to another step's requests stay with the service until that step checks them.
-        return self._close(
-            path, note | {"id": batch}, billed, set(note["keys"]) - set(self.job.requests)
-        )
+        # Replies for another step stay with the service: only that step has their schemas.
+        if left := [key for key in note["keys"] if key not in self.job.requests]:
+            return write_json(path, note | {"id": batch, "keys": left, "reservation": None})
+        return path.unlink()
 
-    def _close(
-        self, path: Path, note: Json, billed: list[Tokens], left: Set[str] = frozenset()
-    ) -> None:
+    def _read(self, response: Json) -> Completion:
+        completion = self.provider.read(response)
+        return replace(completion, tokens=replace(completion.tokens, batch=True))
+
+    def _settle(self, note: Json, billed: list[Tokens]) -> None:
         if note["reservation"]:
             self.transport.settle(note["reservation"], billed)
-        if left:
-            write_json(path, note | {"keys": sorted(left), "reservation": None})
-        else:
-            path.unlink()
+
+    def _discard(self, path: Path, note: Json) -> None:
+        """Forget a batch that never ran."""
+        self._settle(note, [])
+        path.unlink()
 
 
 def wait_until(condition: Callable[[], bool]) -> None:

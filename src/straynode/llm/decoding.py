@@ -56,7 +56,8 @@ class Row:
 
 
 class Decoder:
-    def __init__(self, model: PackedModel, most_rows: int) -> None:
+    def __init__(self, model: PackedModel, most_rows: int, banned: list[int]) -> None:
+        self.banned = banned
         self.model = model
         self.most_rows = most_rows
 
@@ -82,7 +83,9 @@ class Decoder:
             if not stepping[0].finished:
                 starts = [row.stored for row in stepping]
                 tokens = [row.take_new_tokens() for row in stepping]
-                _choose(stepping, self.model.forward(memory, first, starts, tokens))
+                logits = self.model.forward(memory, first, starts, tokens).float().cpu()
+                logits[:, self.banned] = -torch.inf
+                _choose(stepping, logits)
             else:  # the grammar left no choice, so nothing was stored
                 prompts[first] = []
             if finished := [row for row in active if row.finished]:
@@ -124,7 +127,6 @@ def _common_length(first: list[int], second: list[int]) -> int:
 
 def _choose(rows: Sequence[Row], logits: torch.Tensor) -> None:
     """Give each row its next token, sampled from its own stream by the Gumbel-max trick."""
-    logits = logits.float().cpu()
     allowed = xgrammar.allocate_token_bitmask(*logits.shape)
     for index, row in enumerate(rows):
         row.matcher.fill_next_token_bitmask(allowed, index)

@@ -11,7 +11,7 @@ from straynode.llm.schemas import Schema
 PIECE = re.compile(r"[A-Za-z]{1,9}|[!-/:-@\[-`{-~]{1,3}|[^ ]")
 CHAT_TEMPLATE_TOKENS = 14
 CHARACTERS_A_TOKEN = 5
-# How much of its allowed length a string is taken to use.
+# Where a string is taken to end, between its least and its greatest length.
 FILL = 0.7
 
 
@@ -40,5 +40,6 @@ def _value_tokens(schema: Schema) -> float:
         count = (schema.get("minItems", 0) + schema.get("maxItems", math.inf)) / 2
         return 1 + count * (1 + _value_tokens(schema["items"])) if count else 1
     if schema["type"] == "string":
-        return 1 + FILL * schema.get("maxLength", math.inf) / CHARACTERS_A_TOKEN
+        least, most = schema.get("minLength", 0), schema.get("maxLength", math.inf)
+        return 1 + (least + FILL * (most - least)) / CHARACTERS_A_TOKEN
     return 2

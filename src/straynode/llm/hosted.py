@@ -3,9 +3,11 @@
 import json
 import time
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 from straynode.errors import StraynodeError
+from straynode.llm.estimates import count_tokens, input_tokens
 from straynode.llm.job import Completion, Job
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
@@ -59,8 +61,13 @@ class HostedProvider(ABC):
                     f"{self.spec.address} does not answer as {self.spec.provider} would: "
                     f"{transport.quote(response)}"
                 ) from None
+            if not (billed := completion.tokens).input:  # no usage was reported
+                prompt = input_tokens(job.requests[key], with_schema=False)
+                completion = replace(
+                    completion, tokens=Tokens(prompt, count_tokens(completion.text))
+                )
             job.hand_in(key, completion, time.monotonic() - start)
-            return None, completion.tokens
+            return None, billed
 
         with job.cache.claim(key):
             while job.is_open(key):

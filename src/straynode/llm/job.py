@@ -54,6 +54,8 @@ class Job:
 
     def hand_in(self, key: str, completion: Completion, seconds: float) -> None:
         """Cache a usable reply. After any other the request stays open while it has tries left."""
+        if not self.is_open(key):  # the first reply stands, since results may rest on it
+            return None
         if completion.problem:
             return self.reject(key, completion.problem)
         try:

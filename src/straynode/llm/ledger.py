@@ -95,7 +95,7 @@ class Ledger:
     def _is_running(self, owner: str | None) -> bool:
         if owner is None or not (sign := self.folder / "running" / owner).exists():
             return False
-        if owner == self._owner:  # on NFS, probing a lock of one's own process can release it
+        if owner == self._owner:
             return True
         try:
             with FileLock(sign, blocking=False):

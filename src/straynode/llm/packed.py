@@ -17,7 +17,7 @@ from transformers import AttentionInterface
 from straynode.errors import InputError
 
 ATTENTION = "straynode_packed"
-GROWTH_TOKENS = 32
+BLOCK_TOKENS = 32
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Memory:
     def lengthen(self, length: int) -> None:
         for index, layer in enumerate(self.layers):
             if (short := length - layer.shape[3]) > 0:
-                self.layers[index] = pad(layer, (0, 0, 0, short + GROWTH_TOKENS))
+                self.layers[index] = pad(layer, (0, 0, 0, short))
 
 
 class PackedModel:
@@ -56,7 +56,7 @@ class PackedModel:
 
     def allocate(self, slots: int, length: int) -> Memory:
         layers, kinds, heads, width = self._shape
-        shape = (kinds, slots, heads, length, width)
+        shape = (kinds, slots, heads, _whole_blocks(length), width)
         weights = next(self.model.parameters())
         return Memory([weights.new_zeros(shape) for _ in range(layers)])
 
@@ -65,29 +65,37 @@ class PackedModel:
         self, memory: Memory, first: int, starts: Sequence[int], tokens: Sequence[Sequence[int]]
     ) -> Tensor:
         """Write `tokens[i]` to slot `first + i` from `starts[i]`; logits for each one's last."""
+        device = self.model.device
         lengths = [len(new) for new in tokens]
         places = [
             (slot, offset, starts[slot] + offset, token)
             for slot, new in enumerate(tokens)
             for offset, token in enumerate(new)
         ]
-        slots, offsets, positions, ids = torch.tensor(places, device=self.model.device).T
-        end = max(start + length for start, length in zip(starts, lengths, strict=True))
-        # How far each key lies behind each query.
-        queries = torch.tensor(starts)[:, None] + torch.arange(max(lengths))
-        distance = (queries[:, None, :, None] - torch.arange(end)).to(self.model.device)
+        last = [total - 1 for total in accumulate(lengths)]
+        # CPU kernels round a lone row or a ragged run of keys differently, which would make a reply
+        # depend on its batch. A lone query is also twice as slow as two.
+        places *= 2 if len(places) == 1 else 1
+        last *= 2 if len(last) == 1 else 1
+        end = _whole_blocks(max(map(sum, zip(starts, lengths, strict=True))))
+        queries = torch.tensor(starts)[:, None] + torch.arange(max(2, *lengths))
+
         memory.lengthen(end)
+        slots, offsets, positions, ids = torch.tensor(places, device=device).T
         layers = [layer[:, first : first + len(tokens), :, :end] for layer in memory.layers]
-        step = _Step(layers, slots, offsets, positions, distance, {})
-        last = torch.tensor(list(accumulate(lengths)), device=self.model.device) - 1
+        distance = (queries[:, None, :, None] - torch.arange(end)).to(device)
         output = self.model(
             input_ids=ids[None],
             position_ids=positions[None],
             use_cache=False,
-            logits_to_keep=last,
-            packed_step=step,
+            logits_to_keep=torch.tensor(last, device=device),
+            packed_step=_Step(layers, slots, offsets, positions, distance, {}),
         )
-        return output.logits[0]
+        return output.logits[0, : len(tokens)]
+
+
+def _whole_blocks(length: int) -> int:
+    return -(-length // BLOCK_TOKENS) * BLOCK_TOKENS
 
 
 @dataclass
@@ -96,7 +104,7 @@ class _Step:
     slots: Tensor
     offsets: Tensor
     positions: Tensor
-    distance: Tensor
+    distance: Tensor  # how far each key lies behind each query
     masks: dict[int | None, Tensor]
 
     def mask(self, window: int | None, groups: int) -> Tensor:

@@ -22,8 +22,8 @@ CHARACTERS_A_WORD = 12
 def render(path: Path, /, **values: Any) -> tuple[str, str]:
     """The system part and the per-request part."""
     try:
-        text = _compile(path.read_text(encoding="utf-8")).render(values)
-    except TemplateError as error:
+        text = _compile(path.read_text(encoding="utf-8-sig")).render(values)
+    except (OSError, UnicodeDecodeError, TemplateError) as error:
         raise InputError(f"prompt {path}: {error}") from error
     system, divider, prompt = text.partition(DIVIDER)
     if not divider:

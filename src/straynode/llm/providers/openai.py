@@ -58,7 +58,7 @@ class Provider(BatchProvider):
         if response["status"] != "completed":
             reason = (response.get("incomplete_details") or {}).get("reason", response["status"])
             problems = {"max_output_tokens": CUT_OFF, "content_filter": REFUSED}
-            return Completion("", tokens, problems.get(reason, f"the model stopped: {reason}"))
+            return Completion("", tokens, problems.get(str(reason), f"the model stopped: {reason}"))
         parts = [
             part
             for item in response["output"]

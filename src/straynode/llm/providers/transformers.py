@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from datetime import date
 
 import numpy as np
 import torch
@@ -25,6 +26,8 @@ from straynode.llm.spec import LLMSpec
 MOST_ATTEMPTS = 3
 # A greedy second try would repeat the first.
 RETRY_TEMPERATURE = 0.5
+# Some chat templates print today's date, which would change the replies every day.
+FIXED_DATE = date(2026, 1, 1)
 
 
 class Provider:
@@ -42,17 +45,20 @@ class Provider:
         )
         self.grammars = xgrammar.GrammarCompiler(vocabulary, max_threads=torch.get_num_threads())
         self.token_bytes = vocabulary.decoded_vocab
-        markers = [token for token in self.tokenizer.get_added_vocab() if token[1:].strip()]
+        added = self.tokenizer.get_added_vocab()
+        markers = [token for token in added if token[1:].strip()]
+        # Inside a string the grammar would take these for ordinary text.
+        banned = [added[token] for token in markers if added[token] < vocabulary.vocab_size]
+        self.decoder = Decoder(self.model, spec.concurrency, banned)
         self.marker = re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
     def answer(self, job: Job) -> None:
         job.attempts = min(job.attempts, MOST_ATTEMPTS)
         while keys := list(filter(job.is_open, job.requests)):
-            keys.sort(key=lambda key: (job.requests[key].system, key))
             rows = [row for key in keys if (row := self._row(job, key))]
             job.check_failures()
             clock = time.monotonic()
-            for finished in Decoder(self.model, self.spec.concurrency).run(rows):
+            for finished in self.decoder.run(rows):
                 seconds, clock = time.monotonic() - clock, time.monotonic()
                 completions = [self._completion(row) for row in finished]
                 for row, completion in zip(finished, completions, strict=True):
@@ -97,6 +103,7 @@ class Provider:
             [{"role": role, "content": content} for role, content in messages.items()],
             add_generation_prompt=True,
             enable_thinking=False,
+            strftime_now=FIXED_DATE.strftime,
             return_dict=False,
         )
 
