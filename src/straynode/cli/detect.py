@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> None:
         or (asked.configfile and config.samefile(asked.configfile))
     ):
         raise InputError(f"{config} would be overwritten: move it away, or choose another folder")
-    with only_run_in(asked.out):
+    with only_run_in(asked.out), options.named_as_options():
         write_text(config, text)
         run_workflow(asked.out, CONFIG, asked.cores)
     print((asked.out / "summary.txt").read_text(encoding="utf-8"), end="")

@@ -1,8 +1,12 @@
 """Options that `detect` and `score` share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from straynode.errors import StraynodeError
 
 COLUMNS = {
     "id_column": "the column of node ids (id)",
@@ -11,6 +15,25 @@ COLUMNS = {
     "source_column": "the column of each edge's first node (source)",
     "target_column": "the column of each edge's second node (target)",
 }
+KEYS_AS_OPTIONS = {
+    "`drop_missing_edges`": "--drop-missing-edges",
+    "`encoding`": "--encoding",
+    "`quotes` to false": "--no-quotes",
+    "`budget_usd`": "--budget-usd",
+    "`base_url`": "--base-url",
+}
+
+
+@contextmanager
+def named_as_options() -> Iterator[None]:
+    """The library's messages name config keys, which are spelled otherwise on the command line."""
+    try:
+        yield
+    except StraynodeError as error:
+        message = str(error)
+        for key, option in KEYS_AS_OPTIONS.items():
+            message = message.replace(key, option)
+        raise StraynodeError(message) from error
 
 
 def add_graph(parser: ArgumentParser, nodes: str) -> None:

@@ -21,7 +21,7 @@ def main(arguments: list[str]) -> None:
     options.add_rate(parser, "the rate that `detect` used")
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
-    _check_out(asked.out, asked.folder, [asked.nodes, asked.edges])
+    _check_out(asked.out, [asked.nodes, asked.edges])
 
     from straynode.config import checked
     from straynode.detect.saved import SavedDetector
@@ -34,7 +34,8 @@ def main(arguments: list[str]) -> None:
     detector = SavedDetector.load(asked.folder)
     table = checked(TableOptions, detector.table.model_dump() | options.table_options(asked))
     rate = options.given(asked, "false_alarm_rate", "fdr")
-    extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
+    with options.named_as_options():
+        extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
     review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
     write_flags(review.flags, asked.out)
     if checks["dropped_edges"]:
@@ -42,7 +43,7 @@ def main(arguments: list[str]) -> None:
     print(f"{summary(review, 'new')}Queue: {asked.out}")
 
 
-def _check_out(out: Path, folder: Path, inputs: list[Path | None]) -> None:
+def _check_out(out: Path, inputs: list[Path | None]) -> None:
     """Nothing is replaced but an empty file, or an earlier table of flags."""
     if out.suffix.lower() not in SUFFIXES:
         raise InputError(f"--out must end in one of {', '.join(SUFFIXES)}")
@@ -51,8 +52,9 @@ def _check_out(out: Path, folder: Path, inputs: list[Path | None]) -> None:
     if any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"{out} is an input, and would be overwritten: choose another --out")
 
+    from straynode.detect.spec import DESCRIPTION, SUBFOLDER
     from straynode.report.queue import is_flags_table
 
-    from_detect = out.stem == "flags" and folder.is_dir() and out.parent.samefile(folder)
+    from_detect = out.stem == "flags" and (out.parent / SUBFOLDER / DESCRIPTION).exists()
     if from_detect or not out.is_file() or (out.stat().st_size and not is_flags_table(out)):
         raise InputError(f"{out} exists, and `score` did not write it: choose another --out")

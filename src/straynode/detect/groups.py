@@ -16,6 +16,9 @@ CLUSTERED_NODES = 1500
 COMPONENTS = 12
 MOST_GROUPS = 15
 NODES_PER_GROUP = 8
+NEARLY_BEST = 0.9
+# One round cloud, cut anywhere, has a silhouette below this.
+NO_STRUCTURE = 0.12
 # Of a group's own members, the share that lies outside what a new node must come within.
 FRINGE = 0.1
 TYPICAL_MEMBERS, KEY_TERMS = 5, 8
@@ -33,6 +36,11 @@ class Group:
     typical: list[str]
     centre: list[float]
     reach: float
+
+
+def name_from(terms: list[str]) -> str:
+    """What a group is called until an LLM names it."""
+    return ", ".join(terms[:3])
 
 
 def positions(graph: Graph, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
@@ -72,13 +80,13 @@ def group_nodes(
         for node in nodes[rows[np.argsort(-closeness, kind="stable")[:TEXTS_PER_GROUP]]]:
             by_text.setdefault(graph.texts[node], graph.ids[node])
         typical = list(by_text.values())[:TYPICAL_MEMBERS]
-        name, reach = ", ".join(terms[:3]), float(np.quantile(closeness, FRINGE))
+        name, reach = name_from(terms), float(np.quantile(closeness, FRINGE))
         groups.append(Group(number, len(rows), name, terms, typical, centre.tolist(), reach))
     return numbers, groups
 
 
 def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Ward's tree on a sample, cut at the best silhouette. Every node goes to the nearest mean."""
+    """Ward's tree on a sample, cut into the fewest groups whose silhouette is nearly the best."""
     sample = vectors[rng.permutation(len(vectors))[:CLUSTERED_NODES]]
     most = min(MOST_GROUPS, len(sample) // NODES_PER_GROUP)
     if most < 2:
@@ -87,10 +95,11 @@ def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     points = normalize(sample @ axes.T)
     distances = pdist(points).round(6)
     tree, square = linkage(distances, "ward"), squareform(distances)
-    best = max(
-        (fcluster(tree, count, "maxclust") for count in range(2, most + 1)),
-        key=lambda cut: silhouette_score(square, cut, metric="precomputed") if np.ptp(cut) else -1,
-    )
+    cuts = [cut for count in range(2, most + 1) if np.ptp(cut := fcluster(tree, count, "maxclust"))]
+    quality = np.array([silhouette_score(square, cut, metric="precomputed") for cut in cuts])
+    if quality.max(initial=0) < NO_STRUCTURE:
+        return np.zeros(len(vectors), int)
+    best = cuts[np.argmax(quality >= NEARLY_BEST * quality.max())]
     centres = normalize([points[best == cluster].mean(axis=0) for cluster in np.unique(best)])
     return (vectors @ (centres @ axes).T).argmax(axis=1)
 
@@ -112,6 +121,6 @@ def _key_terms(graph: Graph, groups: list[np.ndarray], rng: np.random.Generator)
     words, floor = counter.get_feature_names_out(), 1 / len(rows[-1])
     gains = [share * np.log((share + floor) / (overall + floor)) for share in shares]
     return [
-        [str(words[at]) for at in np.argsort(-gain, kind="stable")[:KEY_TERMS] if gain[at] > 0]
+        [str(words[at]) for at in np.argsort(-gain, kind="stable")[:KEY_TERMS] if gain[at] > 1e-6]
         for gain in gains
     ]

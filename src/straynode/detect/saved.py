@@ -90,7 +90,7 @@ class SavedDetector:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """`folder` is the detector's own, or the one that `straynode detect` wrote."""
-        if (folder / SUBFOLDER / DESCRIPTION).is_file():
+        if not (folder / DESCRIPTION).is_file() and (folder / SUBFOLDER / DESCRIPTION).is_file():
             folder = folder / SUBFOLDER
         if not (folder / DESCRIPTION).is_file():
             raise InputError(

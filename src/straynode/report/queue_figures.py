@@ -21,7 +21,7 @@ MARKERS = "o^s"
 
 
 def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int) -> Picture:
-    with panels(1, 2, (5.6, 3.9), width_ratios=[2, 3]) as (figure, axes):
+    with panels(1, 2, (5.8, 3.5), width_ratios=[1, 1]) as (figure, axes):
         _draw_scores(axes[0, 0], review.flags)
         _draw_map(axes[0, 1], review, graph, features, np.random.default_rng(seed))
     caption = (

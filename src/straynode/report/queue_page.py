@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from straynode.detect.groups import name_from
 from straynode.detect.review import Review, excerpt
 from straynode.detect.saved import SavedDetector
 from straynode.detect.selfcheck import FEWEST_CLASSES, Trial
@@ -14,8 +15,7 @@ from straynode.report.queue import ASSUMPTION, expected_false_alarms, headline
 from straynode.report.queue_figures import scores_and_map
 from straynode.report.tables import Number, Table
 
-QUEUE_ROWS = 30
-TYPICAL_SHOWN = 3
+QUEUE_ROWS = 20
 CHECKS = {
     "nodes": ("Nodes", ""),
     "edges": ("Edges", "read as undirected"),
@@ -64,21 +64,33 @@ def write_report(
 def _groups(review: Review, graph: Graph) -> list[Table]:
     text_of = dict(zip(graph.ids, graph.texts, strict=True))
     predicted = review.flags.groupby("group")["predicted_class"].agg(lambda names: names.mode()[0])
+    named = any(group.name != name_from(group.terms) for group in review.groups)
     overview = Table(
         "Groups of flagged nodes",
-        ["Group", "Nodes", "Name", "Key terms", "Nearest known class"],
         [
-            [group.number, group.size, group.name, ", ".join(group.terms), predicted[group.number]]
+            "Group",
+            "Nodes",
+            *["Model-written name"] * named,
+            "Key terms",
+            "Most typical",
+            "Taken for",
+        ],
+        [
+            [
+                *(group.number, group.size, *[group.name] * named, ", ".join(group.terms)),
+                *(excerpt(text_of[group.typical[0]], 90), predicted[group.number]),
+            ]
             for group in review.groups
         ],
-        "A group may be a new class, a part of one, or false alarms from a known class's fringe.",
+        "A group may be a new class, a part of one, or false alarms from the fringe of the known "
+        "class that a classifier would take it for.",
     )
     members = [
-        [group.number, excerpt(node, 40), excerpt(text_of[node], 110)]
+        [group.number, excerpt(node, 40), excerpt(text_of[node])]
         for group in review.groups
-        for node in group.typical[:TYPICAL_SHOWN]
+        for node in group.typical
     ]
-    return [overview, Table("Typical members", ["Group", "Id", "Text"], members)]
+    return [overview, Table("Typical members", ["Group", "Id", "Text"], members, folded=True)]
 
 
 def _queue(review: Review) -> Table:
@@ -87,7 +99,7 @@ def _queue(review: Review) -> Table:
         [
             excerpt(row["id"], 40),
             *(Number(row["score"], digits=2), Number(row["p_value"], digits=4)),
-            *(row["group"], row["signal"], excerpt(row["excerpt"], 100)),
+            *(row["group"], row["signal"], excerpt(row["excerpt"], 75)),
             ", ".join(excerpt(row[f"nearest_{rank}"], 20) for rank in (1, 2, 3)),
             ", ".join(dict.fromkeys(row["nearest_classes"].split("; "))),
         ]
