@@ -1,8 +1,7 @@
-"""Plans the run, and gives the rules their helpers.
-
-A rule's output path holds the key of its recipe, so a job runs only if nothing has been made from
-that recipe yet. Raw files, prompts and code are part of the key, not inputs of the rule.
-"""
+# Plans the run, and gives the rules their helpers.
+#
+# A rule's output path holds the key of its recipe, so a job runs only if nothing has been made from
+# that recipe yet. Raw files, prompts and code are part of the key, not inputs of the rule.
 
 import shlex
 import sys

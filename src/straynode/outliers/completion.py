@@ -1,5 +1,6 @@
 """Puts the outliers' edges together. Outlier i is node `len(graph) + i`."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ def complete_edges(
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """The LLM's links, then `proposed` ones, best first, up to the graph's typical degree.
 
-    If the LLM linked no outlier to a real node, each is linked to its anchor.
+    Links to real nodes and links to outliers are capped apart, or the LLM's many links among
+    outliers would leave no room. If it linked no outlier to a real node, each is linked to its
+    anchor.
     """
     size = len(graph)
     kept = ratings[ratings[:, 2] >= eta, :2]
@@ -40,14 +43,20 @@ def complete_edges(
 
     linked_degrees = graph.degrees[graph.degrees > 0]
     cap = np.quantile(linked_degrees, TYPICAL_DEGREE_QUANTILE) if len(linked_degrees) else 0
-    degrees = np.bincount(kept.ravel(), minlength=size + len(outliers))
+    degrees = Counter(end for pair in kept.tolist() for end in _outlier_ends(pair, size))
     added = []
-    for pair in proposed:
-        if (degrees[pair[pair >= size]] < cap).all():
-            degrees[pair] += 1
+    for pair in proposed.tolist():
+        if all(degrees[end] < cap for end in _outlier_ends(pair, size)):
+            degrees.update(_outlier_ends(pair, size))
             added.append(pair)
     report |= {"added_links": len(added), "degree_cap": int(np.ceil(cap))}
     return undirected(np.vstack([kept, *added])), report
+
+
+def _outlier_ends(pair: list[int], size: int) -> list[tuple[int, str]]:
+    """The outliers at a link's ends, each with the kind of node that it is linked to."""
+    outlier, other = pair
+    return [(outlier, "real")] if other < size else [(outlier, "outlier"), (other, "outlier")]
 
 
 def _one_sided(strengths: np.ndarray, eta: int) -> list[str]:
