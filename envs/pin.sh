@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Rewrites the two requirements files from pyproject.toml, with uv. Versions that they already
-# name are kept, unless uv is told otherwise: `envs/pin.sh --upgrade-package torch`.
+# Rewrites the requirements files and the conda environment from pyproject.toml, with uv. Versions
+# are kept unless uv is told otherwise: `envs/pin.sh --upgrade-package torch`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -19,3 +19,18 @@ pin() {
 
 pin envs/requirements.txt pyproject.toml "$@"
 pin envs/requirements-dev.txt --group dev --constraints envs/requirements.txt "$@"
+
+# Snakemake copies this file elsewhere before conda reads it, so it cannot point to the others.
+{
+    cat <<YAML
+# For \`--sdm conda\`. Written by envs/pin.sh.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+YAML
+    sed -E '/^#/d; s/.*/      - "&"/' envs/requirements.txt
+} >envs/straynode.yaml

@@ -16,9 +16,11 @@ if (ROOT / "src").is_dir():
 from straynode.errors import exit_on_error
 from straynode.files import write_text
 from straynode.fingerprint import hash_bytes
+from straynode.store.locks import LOCAL, claim_working_directory
 from straynode.store.plan import MANIFEST
 from straynode.workflow.assemble import assemble
 from straynode.workflow.preflight import check_llms
+from straynode.workflow.resources import model_megabytes, wants_gpu
 
 with exit_on_error():
     WORKFLOW = assemble(config, ROOT)
@@ -29,6 +31,9 @@ PLAN = WORKFLOW.plan
 # Snakemake reads braces in this path as wildcards unless they are doubled.
 ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml").replace("{", "{{").replace("}", "}}")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+PYTHON = "python" if IN_CONDA else sys.executable
+HAS_GPUS = bool(workflow.global_resources.get("gpu").value)
+HELD = []
 ABOUT = "{rule}: {params.about}"
 RUN = "{params.command} 2>&1 | tee {log:q}"
 
@@ -40,6 +45,7 @@ wildcard_constraints:
 # Not while parsing: a dry run, or a target that asks no LLM, needs no key.
 onstart:
     with exit_on_error():
+        HELD.append(claim_working_directory())
         jobs = workflow.dag.needrun_jobs()
         check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
 
@@ -78,24 +84,39 @@ def about(wildcards, output):
 
 
 def command(wildcards, output):
-    description = PLAN.job_description(artifact_of(output))
-    path = Path(".snakemake", "straynode", f"{hash_bytes(description.encode())}.json")
+    artifact = artifact_of(output)
+    description = PLAN.job_description(artifact)
+    path = LOCAL / f"{hash_bytes(description.encode())}.json"
     if not workflow.dryrun and not path.exists():
         write_text(path, description)
-    python = "python" if IN_CONDA else sys.executable
-    return shlex.join([python, "-u", str(ROOT / "scripts" / "run_job.py"), str(path)])
+    # A submitted job runs in a Snakemake of its own, on the device that the cluster gave it.
+    device = ["gpu" if wants_gpu(artifact) else "cpu"] if workflow.is_main_process else []
+    return shlex.join([PYTHON, "-u", str(ROOT / "scripts" / "run_job.py"), str(path), *device])
+
+
+def megabytes(wildcards):
+    if key := wildcards.get("key"):
+        return planned(key).megabytes
+    return max(view.megabytes for view in WORKFLOW.views.values())
 
 
 def grows(base, per_megabyte):
     """A resource that grows with the graph's files, and with each retry."""
-    return lambda wildcards, attempt: attempt * int(
-        base + per_megabyte * planned(wildcards.key).megabytes
-    )
+    return lambda wildcards, attempt: attempt * int(base + per_megabyte * megabytes(wildcards))
+
+
+def model_memory(wildcards, attempt):
+    return grows(model_megabytes(planned(wildcards.key)), 10)(wildcards, attempt)
+
+
+def gpu(wildcards):
+    """Asked for only after `--resources gpu=N`: a cluster without GPUs would refuse the job."""
+    return int(HAS_GPUS and wants_gpu(planned(wildcards.key)))
 
 
 def graph_threads(wildcards):
     """On a small graph, several jobs side by side are faster than several threads each."""
-    return 1 + min(7, int(planned(wildcards.key).megabytes / 25))
+    return 1 + min(7, int(megabytes(wildcards) / 25))
 
 
 def local_llm(wildcards):
@@ -106,8 +127,5 @@ def llm_threads(wildcards):
     return MODEL_THREADS if local_llm(wildcards) else 1
 
 
-def llm_memory(wildcards):
-    return 8000 if local_llm(wildcards) else 2000
-
-
+llm_memory = model_memory
 MODEL_THREADS = 8

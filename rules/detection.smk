@@ -12,6 +12,7 @@ rule train_detector:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(20, 0.5),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -35,6 +36,7 @@ rule score_nodes:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(20, 0.5),
+        gpu=gpu,
     params:
         command=command,
         about=about,

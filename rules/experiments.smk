@@ -14,8 +14,8 @@ rule compare_categories:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        mem_mb=model_memory,
+        runtime=grows(10, 0.1),
     params:
         command=command,
         about=about,
@@ -70,6 +70,10 @@ for name in EXPERIMENTS:
         localrule: True
         conda:
             ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=grows(1000, 10),
+            runtime=grows(10, 0.1),
         params:
             command=command,
             about=about,

@@ -35,6 +35,7 @@ rule fit_folds:
     resources:
         mem_mb=grows(2000, 40),
         runtime=grows(30, 1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -58,6 +59,7 @@ rule hide_classes:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(30, 0.1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -102,8 +104,9 @@ rule name_groups:
         ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=llm_memory,
+        mem_mb=model_memory,
         runtime=grows(60, 0.1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -126,6 +129,10 @@ if "publish_flags" in WORKFLOW.views:
         localrule: True
         conda:
             ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=grows(1000, 10),
+            runtime=grows(10, 0.1),
         params:
             command=command,
             about=about,

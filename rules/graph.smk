@@ -79,8 +79,9 @@ rule embed_nodes:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=grows(4000, 10),
+        mem_mb=model_memory,
         runtime=grows(60, 0.5),
+        gpu=gpu,
     params:
         command=command,
         about=about,

@@ -10,8 +10,9 @@ rule name_categories:
         ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=llm_memory,
+        mem_mb=model_memory,
         runtime=grows(240, 1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -33,8 +34,9 @@ rule synthesize_outliers:
         ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=llm_memory,
+        mem_mb=model_memory,
         runtime=grows(240, 1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -56,7 +58,7 @@ rule read_outliers:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=grows(4000, 10),
+        mem_mb=model_memory,
         runtime=grows(60, 0.5),
     params:
         command=command,
@@ -79,8 +81,9 @@ rule rate_outlier_links:
         ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=llm_memory,
+        mem_mb=model_memory,
         runtime=grows(240, 1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -102,8 +105,9 @@ rule tune_encoder:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=grows(4000, 10),
+        mem_mb=model_memory,
         runtime=grows(60, 0.5),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -148,8 +152,9 @@ rule embed_tuned:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=grows(4000, 10),
+        mem_mb=model_memory,
         runtime=grows(60, 0.5),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -171,8 +176,9 @@ rule rate_candidates:
         ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=llm_memory,
+        mem_mb=model_memory,
         runtime=grows(240, 1),
+        gpu=gpu,
     params:
         command=command,
         about=about,
@@ -196,6 +202,7 @@ rule predict_edges:
     resources:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
+        gpu=gpu,
     params:
         command=command,
         about=about,

@@ -11,6 +11,10 @@ if "publish_results" in WORKFLOW.views:
         localrule: True
         conda:
             ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=grows(1000, 10),
+            runtime=grows(10, 0.1),
         params:
             command=command,
             about=about,

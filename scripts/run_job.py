@@ -1,10 +1,33 @@
-"""Runs the script of one job: `run_job.py JOB.json`. Every rule's shell command is this."""
+"""Runs one job's script: `run_job.py JOB.json [gpu|cpu]`. Every rule's shell command is this."""
 
 import json
+import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 WORKFLOW = Path(__file__).resolve().parents[1]
+
+
+def main(path: str, device: str = "") -> None:
+    """Without a `device`, the cluster's scheduler has chosen one."""
+    from straynode.errors import exit_on_error
+    from straynode.store.runner import run
+    from straynode.workflow.gpus import VISIBLE, own_gpu
+
+    description = json.loads(Path(path).read_bytes())
+    sys.path.append(str(Path.cwd()))  # for a user's own detector
+    with exit_on_error(), ExitStack() as stack:
+        if device == "gpu":
+            stack.enter_context(own_gpu())
+        elif device == "cpu":
+            os.environ[VISIBLE] = ""
+        if "ledger" in description["context"] or Path(description["manifest"]).match("results/*"):
+            from straynode.workflow.spending import publish_ledger
+
+            stack.callback(publish_ledger)
+        run(description)
+
 
 if __name__ == "__main__":
     # The library beside the workflow is the one that the keys were computed from. In an installed
@@ -12,11 +35,4 @@ if __name__ == "__main__":
     sys.path[0] = str(WORKFLOW / "src")
     if WORKFLOW.parent.name == "straynode":
         sys.path.append(str(WORKFLOW.parents[1]))
-
-    from straynode.errors import exit_on_error
-    from straynode.store.runner import run
-
-    description = json.loads(Path(sys.argv[1]).read_bytes())
-    sys.path.append(str(Path.cwd()))  # for a user's own detector
-    with exit_on_error():
-        run(description)
+    main(*sys.argv[1:])

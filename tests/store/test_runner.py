@@ -19,7 +19,8 @@ SCRIPTS = {
 
 
 @pytest.fixture
-def plan(tmp_path):
+def plan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for stage, body in SCRIPTS.items():
         (tmp_path / f"{stage}.py").write_text(f"def main(job):\n    {body}\n")
     (tmp_path / "a").write_text("first")

@@ -13,8 +13,11 @@ from straynode.errors import StraynodeError
 from straynode.files import read_json, sync, write_json
 from straynode.fingerprint import hash_file
 from straynode.store.job import Job
+from straynode.store.locks import artifact_lock, view_lock, waiting_for
+from straynode.store.plan import MANIFEST
 
 MANIFEST_FORMAT = 1
+SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 RECORDED_LIBRARIES = (
     *("anthropic", "dgl", "numpy", "openai", "peft", "pyarrow"),
     *("scipy", "sklearn", "torch", "transformers"),
@@ -22,7 +25,20 @@ RECORDED_LIBRARIES = (
 
 
 def run(description: dict[str, Any]) -> None:
-    """Run the job that `Plan.job_description` describes."""
+    """Run the job that `Plan.job_description` describes.
+
+    A job of a killed run, or of another folder, may be at the same artifact. Then this one waits.
+    """
+    manifest = Path(description["manifest"])
+    is_view = manifest.name != MANIFEST
+    with waiting_for(view_lock() if is_view else artifact_lock(manifest.parent)):
+        for abandoned in manifest.parent.glob(SCRATCH):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        if is_view or not is_intact(manifest):
+            _build(description)
+
+
+def _build(description: dict[str, Any]) -> None:
     recipe, manifest = description["recipe"], Path(description["manifest"])
     planned = {
         Path(path): recipe[kind][name]
@@ -58,14 +74,17 @@ def run(description: dict[str, Any]) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def verify(manifest: Path) -> None:
-    """Check an artifact against its checksums. A damaged one is withdrawn, to be built again."""
+def is_intact(manifest: Path) -> bool:
     try:
         outputs = read_json(manifest)["outputs"]
-        intact = all(hash_file(manifest.parent / name) == outputs[name] for name in outputs)
-    except (FileNotFoundError, ValueError, KeyError):
-        intact = False
-    if not intact:
+        return all(hash_file(manifest.parent / name) == outputs[name] for name in outputs)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return False
+
+
+def verify(manifest: Path) -> None:
+    """Check an artifact against its checksums. A damaged one is withdrawn, to be built again."""
+    if not is_intact(manifest):
         manifest.unlink(missing_ok=True)
         raise StraynodeError(f"{manifest.parent} is damaged; run again to rebuild it")
 

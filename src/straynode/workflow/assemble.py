@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,12 @@ class Workflow:
         view = plan_experiment_folder(self.planner, name, plan_experiment(self.planner, name))
         return self.views.setdefault(f"publish_{name}", view)
 
+    def add_every_experiment(self) -> None:
+        """Plan whatever a target could ask for under this config, publishing none of it."""
+        for name in EXPERIMENTS:
+            with suppress(InputError):
+                plan_experiment(replace(self.planner, checks={}), name)
+
     def find(self, key: str) -> Artifact | None:
         """A cluster job is not told the targets, so it may have to look through the experiments."""
         for name in EXPERIMENTS:
@@ -55,5 +61,5 @@ def assemble(values: Mapping[str, Any], root: Path) -> Workflow:
     planner = Planner(Plan(root / "scripts", config.store, config.cache), config)
     views = plan_results(planner) | plan_flags(planner)
     if not views:
-        raise InputError("the config asks for nothing: add a `detection` or `flag` section")
+        raise InputError("the config asks for nothing: add a `detection`, `shift` or `flag` section")
     return Workflow(planner, views)

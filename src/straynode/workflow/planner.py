@@ -15,9 +15,9 @@ from straynode.fingerprint import model_identity
 from straynode.graph.catalog import CATALOG
 from straynode.llm.spec import LLMSpec
 from straynode.store.plan import Artifact, Plan
+from straynode.workflow.spending import LEDGER
 
 LIBRARY = Path(__file__).parents[1]
-LEDGER = Path("ledger")
 # A built-in graph's size is not known before it is downloaded.
 BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
 
