@@ -74,10 +74,10 @@ def _config(asked: Namespace) -> dict[str, Any]:
     for role, path in files.items():
         if not path.is_file():
             raise InputError(f"the {role} file {path} is missing, or not a regular file")
-    dataset = {role: str(path.absolute()) for role, path in files.items()}
+    dataset: dict[str, Any] = {role: str(path.absolute()) for role, path in files.items()}
     # Flags use no year, so an odd one need not stop the run.
     dataset |= {"year_column": None} | options.table_options(asked) | options.given(asked, "domain")
-    flag = {"dataset": DATASET, "out": "."}
+    flag: dict[str, Any] = {"dataset": DATASET, "out": "."}
     flag |= options.given(asked, "method", "seed", "llm", "false_alarm_rate", "fdr")
     if asked.false_alarm_rate:
         flag["fdr"] = None

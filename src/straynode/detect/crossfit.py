@@ -107,7 +107,7 @@ def judge_new(
 
 def pack_models(models: list[Model]) -> Arrays:
     """Named `<fold>/held` and so on, and `<fold>/state/<name>`."""
-    arrays = {}
+    arrays: Arrays = {}
     for index, (fold, state) in enumerate(models):
         arrays |= {f"{index}/{part}": getattr(fold, part) for part in FOLD_PARTS}
         arrays |= {f"{index}/state/{name}": array for name, array in state.items()}

@@ -1,5 +1,7 @@
 """The scores beside their threshold, and a map of the flagged nodes."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -60,15 +62,15 @@ def _draw_map(
     nodes = np.append(others, rng.permutation(np.flatnonzero(numbers))[:FLAGGED_MAPPED])
     points, numbers = _layout(positions(graph, features, nodes), rng), numbers[nodes]
     labelled = graph.labels[nodes] >= 0
-    axes.scatter(*points[(numbers == 0) & ~labelled].T, 9, PALE, linewidths=0, label="not flagged")
-    axes.scatter(*points[labelled].T, 9, GREY, linewidths=0, label="labelled")
+    dots = partial(axes.plot, linestyle="none", marker="o", markersize=3.2, markeredgewidth=0)
+    dots(*points[(numbers == 0) & ~labelled].T, color=PALE, label="not flagged")
+    dots(*points[labelled].T, color=GREY, label="labelled")
     for index, group in enumerate(review.groups):
         if not len(members := points[numbers == group.number]):
             continue
         shape, colour = divmod(index, len(COLOURS))
         label = f"{group.number}  {excerpt(group.name, 30)}"
-        style = {"color": COLOURS[colour], "marker": MARKERS[shape], "linewidths": 0}
-        axes.scatter(*members.T, 16, label=label, **style)
+        dots(*members.T, color=COLOURS[colour], marker=MARKERS[shape], markersize=4, label=label)
         halo = [withStroke(linewidth=3, foreground="white")]
         x, y = np.median(members, axis=0)
         axes.text(x, y, str(group.number), size=12, weight="bold", ha="center", path_effects=halo)

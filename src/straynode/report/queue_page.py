@@ -13,7 +13,7 @@ from straynode.graph.model import Graph
 from straynode.report.page import TEMPLATE, Facts, Section, write_page
 from straynode.report.queue import ASSUMPTION, expected_false_alarms, headline
 from straynode.report.queue_figures import scores_and_map
-from straynode.report.tables import Number, Table
+from straynode.report.tables import Cell, Number, Table
 
 QUEUE_ROWS = 20
 CHECKS = {
@@ -65,37 +65,30 @@ def _groups(review: Review, graph: Graph) -> list[Table]:
     text_of = dict(zip(graph.ids, graph.texts, strict=True))
     predicted = review.flags.groupby("group")["predicted_class"].agg(lambda names: names.mode()[0])
     named = any(group.name != name_from(group.terms) for group in review.groups)
-    overview = Table(
-        "Groups of flagged nodes",
-        [
-            "Group",
-            "Nodes",
-            *["Model-written name"] * named,
-            "Key terms",
-            "Most typical",
-            "Taken for",
-        ],
-        [
-            [
-                *(group.number, group.size, *[group.name] * named, ", ".join(group.terms)),
-                *(excerpt(text_of[group.typical[0]], 90), predicted[group.number]),
-            ]
-            for group in review.groups
-        ],
+    rows: list[list[Cell]] = []
+    members: list[list[Cell]] = []
+    for group in review.groups:
+        terms, typical = ", ".join(group.terms), excerpt(text_of[group.typical[0]], 90)
+        name = [group.name] * named
+        rows.append([group.number, group.size, *name, terms, typical, predicted[group.number]])
+        members += [
+            [group.number, excerpt(id_, 40), excerpt(text_of[id_])] for id_ in group.typical
+        ]
+    heading = ["Model-written name"] * named
+    columns = ["Group", "Nodes", *heading, "Key terms", "Most typical", "Taken for"]
+    caption = (
         "A group may be a new class, a part of one, or false alarms from the fringe of the known "
-        "class that a classifier would take it for.",
+        "class that a classifier would take it for."
     )
-    members = [
-        [group.number, excerpt(node, 40), excerpt(text_of[node])]
-        for group in review.groups
-        for node in group.typical
+    return [
+        Table("Groups of flagged nodes", columns, rows, caption),
+        Table("Typical members", ["Group", "Id", "Text"], members, folded=True),
     ]
-    return [overview, Table("Typical members", ["Group", "Id", "Text"], members, folded=True)]
 
 
 def _queue(review: Review) -> Table:
     top = review.flags[review.flags["flagged"]].head(QUEUE_ROWS)
-    rows = [
+    rows: list[list[Cell]] = [
         [
             excerpt(row["id"], 40),
             *(Number(row["score"], digits=2), Number(row["p_value"], digits=4)),
@@ -114,7 +107,7 @@ def _trials(trials: list[Trial], rate: Rate, size: int) -> Table | str:
     if not trials:
         return f"This check needs {FEWEST_CLASSES} known classes with two labels or more each."
     rate = Rate() if rate.fdr else rate
-    rows = [
+    rows: list[list[Cell]] = [
         [trial.hidden, len(trial.p_values), Number(trial.auroc), _found(trial, rate)]
         for trial in trials
     ]
