@@ -1,26 +1,24 @@
-"""The most similar of a bounded set of vectors, a block of queries at a time."""
+"""The most similar texts, found a block of nodes at a time."""
 
 import numpy as np
+import torch
 
-BLOCK_ENTRIES = 1 << 22
+from straynode.detect.blend.vectors import unit
+from straynode.hardware import device
+
+CANDIDATES = 40_000
+BLOCK = 256
 
 
-def most_similar(
-    vectors: np.ndarray, references: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each node the `count` most similar of the nodes `references`, never itself."""
-    count = min(count, len(references) - 1)
-    targets = vectors[references].T
-    column = np.full(len(vectors), -1)
-    column[references] = np.arange(len(references))
-    nodes = np.empty((len(vectors), count), np.int64)
-    similarities = np.empty((len(vectors), count), np.float32)
-    step = max(1, BLOCK_ENTRIES // len(references))
-    for start in range(0, len(vectors), step):
-        rows = slice(start, start + step)
-        block = vectors[rows] @ targets
-        own = np.flatnonzero(column[rows] >= 0)
-        block[own, column[rows][own]] = -np.inf
-        best = np.argpartition(block, -count, axis=1)[:, -count:]
-        nodes[rows], similarities[rows] = references[best], np.take_along_axis(block, best, 1)
-    return nodes, similarities
+def text_neighbours(points: np.ndarray, count: int, first: int = 0) -> np.ndarray:
+    """For each node from `first` on, the `count` nearest others in a bounded random sample."""
+    sample = np.sort(np.random.default_rng(0).permutation(len(points))[:CANDIDATES])
+    directions = torch.from_numpy(unit(points)).to(device())
+    candidates = directions[sample].T.contiguous()
+    found = np.empty((len(points) - first, count), np.int32)
+    for start in range(first, len(points), BLOCK):
+        similarity = directions[start : start + BLOCK] @ candidates
+        own = np.arange(*sample.searchsorted([start, start + BLOCK]))
+        similarity[sample[own] - start, own] = -torch.inf
+        found[start - first :][:BLOCK] = sample[similarity.topk(count).indices.cpu().numpy()]
+    return found

@@ -1,74 +1,123 @@
-"""`blend`: named signals, each smoothed over links and similar texts, standardised and added."""
+"""`blend`: evidence that a node is of no known class, averaged over its links and similar texts.
+
+    score = smooth(misfit + label_gap + outlier_match)
+
+- misfit is 1 minus the largest output of a one-against-the-rest kernel ridge classifier.
+- label_gap is how much rarer labels are around the node than in the fitted graph.
+- outlier_match is the largest output of the same kind of model, for example outliers.
+
+Labels decide how far the smoothing trusts links, and how much each outlier counts.
+"""
+
+import math
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from sklearn.preprocessing import normalize
+from scipy.sparse import csr_array
 
-from straynode.detect.blend.similar import most_similar
+from straynode.detect.blend.memo import remember_last
+from straynode.detect.blend.outliers import MOST_OUTLIERS, fit_outliers
+from straynode.detect.blend.ridge import best_output, fit_ridge, one_hot
+from straynode.detect.blend.similar import text_neighbours
+from straynode.detect.blend.vectors import fit_space, text_vectors, unit
+from straynode.detect.blend.walk import link_agreement, smooth, walks
 from straynode.detect.task import Scores, Task
+from straynode.errors import InputError
 from straynode.files import Arrays
+from straynode.graph.model import UNLABELLED
 
 OUTLIERS = "optional"
-REFERENCES = 8000
+WEIGHTS = {"misfit": 1.0, "label_gap": 1.0, "outlier_match": 2.0}
+PARTS = (*WEIGHTS, "words", "links", "link_trust", "context", "smoothing")
+NEIGHBOURS = 20
+MOST_EXAMPLES = 20_000
+# The walk's share of steps along links rises from none to the most between these agreements.
+AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
+CONTEXT_LENGTH = 0.8
+CONTEXT_STEPS, SMOOTHING_STEPS = 3, 15
+OWN_LABEL = 0.3
 
 
 def fit(task: Task, *, without: str = "") -> Arrays:
-    labelled = np.random.default_rng(task.seed).permutation(task.labelled)[:REFERENCES]
-    state = {"centre": task.features.mean(axis=0), "labelled": labelled}
-    vectors = normalize(task.features - state["centre"])
-    walk = _walk(task, vectors)
-    known = np.hstack([vectors, _smooth(walk, vectors)])[labelled]
-    targets = np.eye(len(task.graph.classes), dtype=np.float32)[task.graph.labels[labelled]]
-    state["classifier"] = np.linalg.solve(
-        known.T @ known + np.eye(known.shape[1], dtype=np.float32), known.T @ targets
-    )
-    signals, _ = _signals(state, task, vectors, walk)
-    state["means"] = np.array([values.mean() for values in signals.values()])
-    state["weights"] = np.array(
-        [(name != without) / (values.std() + 1e-6) for name, values in signals.items()]
-    )
+    """`without` names one of `PARTS` to leave out, for an ablation."""
+    if without and without not in PARTS:
+        raise InputError(f"blend has no part {without!r}: choose from {', '.join(PARTS)}")
+    graph, rng = task.graph, np.random.default_rng(task.seed)
+    space = _space(graph.texts, task.features, without != "words")
+    vectors = _vectors(space, graph.texts, task.features)
+    examples = _small_classes_first(task.labelled, graph.labels, rng)[:MOST_EXAMPLES]
+    labels = graph.labels[examples]
+
+    agreement = link_agreement(graph.adjacency, vectors, graph.labels, examples)
+    trust = {"links": 0, "link_trust": 1}.get(without, np.interp(agreement, AGREEMENTS, (0, 1)))
+    state = {f"space.{name}": array for name, array in space.items()} | {
+        "neighbours": _neighbours(space, graph.texts, task.features),
+        "link_share": np.array(MOST_LINK_SHARE * trust),
+        "labelled_share": np.array(len(task.labelled) / len(graph)),
+        "context_length": np.array(CONTEXT_LENGTH * (without != "context")),
+        "steps": np.array(SMOOTHING_STEPS * (without != "smoothing")),
+        "weights": np.array([weight * (name != without) for name, weight in WEIGHTS.items()]),
+    }
+    walk, _ = walks(graph.adjacency, state["neighbours"], float(state["link_share"]))
+    context = _context(state, walk, vectors @ space["axes"])
+    described = np.hstack([vectors[examples], context[examples]])
+    state["landmarks"], state["coefficients"] = fit_ridge(described, one_hot(labels))
+
+    if task.outliers and task.outliers.texts:
+        chosen = rng.permutation(len(task.outliers.texts))[:MOST_OUTLIERS]
+        outliers = text_vectors(space, task.outliers.texts, task.outliers.features)[chosen]
+        state["outlier_landmarks"], state["outlier_coefficients"] = fit_outliers(
+            outliers, np.array(task.outliers.categories)[chosen], vectors[examples], labels
+        )
     return state
 
 
 def score(state: Arrays, task: Task) -> Scores:
-    vectors = normalize(task.features - state["centre"])
-    signals, predicted = _signals(state, task, vectors, _walk(task, vectors))
-    parts = {
-        name: (values - mean) * weight
-        for (name, values), mean, weight in zip(
-            signals.items(), state["means"], state["weights"], strict=True
-        )
+    graph = task.graph
+    space = {name.removeprefix("space."): state[name] for name in state if "." in name}
+    vectors = _vectors(space, graph.texts, task.features)
+    points = vectors @ space["axes"]
+    fitted, count = state["neighbours"].shape
+    neighbours = np.vstack([state["neighbours"], text_neighbours(points, count, first=fitted)])
+    walk, text_walk = walks(graph.adjacency, neighbours, float(state["link_share"]))
+
+    context = _context(state, walk, points)
+    support, predicted = best_output(state["landmarks"], state["coefficients"], vectors, context)
+    labelled = (graph.labels != UNLABELLED).astype(np.float32)
+    gap = float(state["labelled_share"]) - labelled
+    evidence = {
+        "misfit": 1 - np.maximum(support, labelled),
+        "label_gap": OWN_LABEL * gap + text_walk @ (text_walk @ gap),
     }
-    return Scores(np.sum(list(parts.values()), axis=0), predicted, parts)
-
-
-def _walk(task: Task, vectors: np.ndarray) -> csr_array:
-    size = len(vectors)
-    references = np.random.default_rng(0).permutation(size)[:REFERENCES]
-    nodes, _ = most_similar(vectors, references, 10)
-    rows = np.repeat(np.arange(size), nodes.shape[1])
-    similar = csr_array((np.full(len(rows), 0.1, np.float32), (rows, nodes.ravel())), (size, size))
-    weights = task.graph.adjacency + similar
-    return diags_array(1 / weights.sum(axis=1)) @ weights
-
-
-def _smooth(walk: csr_array, values: np.ndarray) -> np.ndarray:
-    smoothed = values
-    for _ in range(10):
-        smoothed = 0.2 * values + 0.8 * (walk @ smoothed)
-    return smoothed
-
-
-def _signals(
-    state: Arrays, task: Task, vectors: np.ndarray, walk: csr_array
-) -> tuple[Arrays, np.ndarray]:
-    own, around = np.split(state["classifier"], 2)
-    support = _smooth(walk, vectors @ own + _smooth(walk, vectors @ around))
-    _, similarities = most_similar(vectors, state["labelled"], 3)
-    is_labelled = (task.graph.labels >= 0).astype(np.float32)
+    if "outlier_landmarks" in state:
+        model = state["outlier_landmarks"], state["outlier_coefficients"]
+        evidence["outlier_match"] = best_output(*model, vectors)[0]
     signals = {
-        "doubt": -support.max(axis=1),
-        "distance": -_smooth(walk, similarities.mean(axis=1)),
-        "unlabelled": -np.sqrt(walk @ _smooth(walk, is_labelled)),
+        name: weight * smooth(walk, evidence[name], int(state["steps"]))
+        for name, weight in zip(WEIGHTS, state["weights"], strict=True)
+        if weight and name in evidence
     }
-    return signals, support.argmax(axis=1)
+    return Scores(np.sum(list(signals.values()), axis=0), predicted, signals)
+
+
+_space = remember_last(fit_space)
+_vectors = remember_last(text_vectors)
+
+
+@remember_last
+def _neighbours(space: Arrays, texts: list[str], features: np.ndarray) -> np.ndarray:
+    """Fewer in a small graph, where they would reach across whole classes."""
+    points = _vectors(space, texts, features) @ space["axes"]
+    return text_neighbours(points, min(NEIGHBOURS, math.isqrt(len(texts))))
+
+
+def _context(state: Arrays, walk: csr_array, points: np.ndarray) -> np.ndarray:
+    """What the texts around each node are about."""
+    return float(state["context_length"]) * unit(smooth(walk, points, CONTEXT_STEPS))
+
+
+def _small_classes_first(
+    nodes: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A random order that can be cut short without losing a class."""
+    sizes = np.bincount(labels[nodes])[labels[nodes]]
+    return nodes[np.argsort(rng.random(len(nodes)) * np.sqrt(sizes))]
