@@ -18,8 +18,11 @@ include: "rules/graph.smk"
 include: "rules/outliers.smk"
 include: "rules/detection.smk"
 include: "rules/flags.smk"
+include: "rules/shift.smk"
+include: "rules/shift_llm.smk"
 include: "rules/results.smk"
 include: "rules/experiments.smk"
+include: "rules/cluster.smk"
 
 
 rule all:

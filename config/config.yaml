@@ -8,3 +8,9 @@ detection:
   methods: [msp, energy, gnnsafe, llmguard, blend]
   regimes: [abundant]
   seeds: [0]
+
+shift:
+  datasets: [example]
+  shifts: [concept-degree]
+  methods: [gcn-sbert, mlp-sbert, multiview]
+  seeds: [0]

@@ -24,6 +24,7 @@ from straynode.graph.spec import TableOptions
 from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
 from straynode.report.experiments.spec import ExperimentName, Experiments
+from straynode.shift.spec import Shift
 
 Model = TypeVar("Model", bound=BaseModel)
 Regime = Literal["abundant", "rare", "unseen"]
@@ -143,6 +144,7 @@ class Config(Section):
         description="LLMs by name. `local`, `local-small` and `local-large` are defined already.",
     )
     detection: Detection | None = Field(default=None, description="The detection runs to make.")
+    shift: Shift | None = Field(default=None, description="The shift runs to make.")
     flag: FlagSpec | None = Field(default=None, description="Flags for your own graph.")
     experiments: Experiments = Field(
         default=Experiments(), description="What each experiment runs on."
@@ -168,6 +170,10 @@ class Config(Section):
         description="A folder whose files replace the built-in prompts of the same name.",
     )
     mirror: Path | None = Field(default=None, description="A folder to take downloads from.")
+    login_node: bool = Field(
+        default=True,
+        description="On a cluster, keep downloads and hosted LLMs' steps on the login node.",
+    )
     store: Path = Field(default=Path("store"), description="Where artifacts are kept.")
     cache: Path = Field(
         default=Path("cache"), description="Where LLM replies and embeddings are kept."

@@ -9,7 +9,7 @@ from straynode.store.plan import Artifact
 # Below this a network trains as fast on a CPU, and starting CUDA takes longer than training.
 GPU_FROM_MEGABYTES = 25
 # Other jobs give the encoder a few hundred texts at most.
-ENCODING_STAGES = {"embed_nodes"}
+ENCODING_STAGES = {"embed_nodes", "embed_view"}
 LIBRARIES_MB = 3000
 # float32 weights, and half as much again for loading them, activations and attention's cache.
 BYTES_A_PARAMETER = 6

@@ -8,6 +8,7 @@ from straynode.workflow.experiments import plan_experiment
 from straynode.workflow.planner import Planner
 from straynode.workflow.results_detection import detection_parts
 from straynode.workflow.results_view import Part, plan_view
+from straynode.workflow.shift import shift_parts
 
 RESULTS = Path("results")
 
@@ -22,6 +23,8 @@ def plan_results(planner: Planner) -> dict[str, Artifact]:
             part = plan_experiment(planner, name)
             views[f"publish_{name}"] = plan_experiment_folder(planner, name, part)
             parts.append(replace(part, files=False))
+    if shift := planner.config.shift:
+        parts += shift_parts(planner, shift)
     if parts:
         views["publish_results"] = plan_view(planner, RESULTS, "straynode results", parts, "tables")
     return views

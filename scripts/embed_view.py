@@ -1,0 +1,23 @@
+"""Turns the LLM's answers into the features of one view: TAPE's P or E, or KEA's I or S."""
+
+from straynode.files import read_json, write_arrays
+from straynode.graph.model import Graph
+from straynode.jobs.encoder import embed
+from straynode.shift.answers import load_answers
+from straynode.shift.views import explanations, inserted, ranking_features, separate
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    graph, view = Graph.load(job.inputs["graph"]), job.settings["view"]
+    answers = job.inputs["answers"]
+    if view == "p":
+        features = ranking_features(load_answers(answers), len(graph), len(graph.classes))
+    elif view == "e":
+        features = embed(job, explanations(graph.texts, load_answers(answers)))
+    else:
+        enhance = inserted if view == "i" else separate
+        features = embed(
+            job, list(map(enhance, graph.texts, read_json(answers / "glossaries.json")))
+        )
+    write_arrays(job.output / "features.safetensors", {"features": features})

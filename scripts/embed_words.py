@@ -1,0 +1,15 @@
+"""Turns every node's words into TF-IDF or Word2Vec features."""
+
+from straynode.encode.words import tfidf, word2vec
+from straynode.files import write_arrays
+from straynode.graph.model import Graph
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    texts = Graph.load(job.inputs["graph"]).texts
+    if job.settings["words"] == "tfidf":
+        features = tfidf(texts, max_features=job.settings["terms"]).toarray()
+    else:
+        features = word2vec(texts, job.files.get("vectors"))
+    write_arrays(job.output / "features.safetensors", {"features": features})

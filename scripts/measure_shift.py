@@ -1,0 +1,20 @@
+"""Compares every run on one split with the test labels."""
+
+from straynode.files import read_arrays, read_json, write_json
+from straynode.graph.model import Graph
+from straynode.jobs.shift import load_split
+from straynode.shift.metrics import measure, total_usage
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    split, truth = load_split(job), Graph.load(job.inputs["graph"]).labels
+    rows = []
+    for run in job.settings["runs"]:
+        if split is None:
+            rows.append({"test_nodes": 0})
+            continue
+        parts = [read_arrays(job.inputs[key] / "prediction.safetensors") for key in run["parts"]]
+        usages = [read_json(job.inputs[key] / "usage.json") for key in run["paid"]]
+        rows.append(total_usage(usages) | measure(parts, split, truth))
+    write_json(job.output / "metrics.json", rows)

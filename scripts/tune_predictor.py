@@ -1,0 +1,26 @@
+"""Instruction-tunes a language model on the graph, and classifies the test nodes (InstructGLM)."""
+
+import numpy as np
+
+from straynode.files import write_json
+from straynode.jobs.shift import load_features, load_task, save_prediction
+from straynode.shift.instructglm import tune_and_predict
+from straynode.shift.task import NOT_ASKED, shown_classes
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    if task := load_task(job):
+        nodes = task.test_nodes(job.settings["sample"])
+        predicted = np.full(len(task.graph), NOT_ASKED)
+        predicted[nodes], losses = tune_and_predict(
+            task,
+            load_features(job),
+            nodes,
+            job.context["instructglm"],
+            job.files["prompt"],
+            job.settings["domain"],
+            shown_classes(task.graph.classes, job.settings["class_names"]),
+        )
+        save_prediction(job, predicted=predicted)
+        write_json(job.output / "losses.json", losses)

@@ -1,0 +1,34 @@
+"""A shift job's inputs as the task that a method is given, with the test labels gone."""
+
+import numpy as np
+
+from straynode.files import read_arrays, write_arrays
+from straynode.graph.model import Graph
+from straynode.graph.shifts import ShiftSplit
+from straynode.shift.task import Task
+from straynode.store.job import Job
+
+
+def load_split(job: Job) -> ShiftSplit | None:
+    """None if the graph has no such split. That is known only once the graph is built."""
+    path = job.inputs["split"] / "split.safetensors"
+    return ShiftSplit(**read_arrays(path)) if path.exists() else None
+
+
+def load_task(job: Job) -> Task | None:
+    split = load_split(job)
+    return split and Task.hiding_labels(
+        Graph.load(job.inputs["graph"]), split, job.settings["seed"]
+    )
+
+
+def load_features(job: Job) -> np.ndarray:
+    return read_arrays(job.inputs["features"] / "features.safetensors")["features"]
+
+
+def classifier_logits(job: Job) -> np.ndarray:
+    return read_arrays(job.inputs["classifier"] / "prediction.safetensors")["logits"]
+
+
+def save_prediction(job: Job, **arrays: np.ndarray) -> None:
+    write_arrays(job.output / "prediction.safetensors", arrays)

@@ -1,0 +1,1 @@
+"""Classification under distribution shift: the pipelines of OOD-TAG, and `multiview`."""

@@ -1,0 +1,32 @@
+"""The network that every enhancer trains on its features."""
+
+import numpy as np
+
+from straynode.gnn.network import Network
+from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.train import fit_classifier
+from straynode.gnn.view import View
+from straynode.shift.task import Task
+
+
+def standardised(features: np.ndarray) -> np.ndarray:
+    """Centred unit rows. Some encoders put all texts close together, which slows training."""
+    centred = features - features.mean(axis=0)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-12)
+
+
+def view_of(task: Task, features: np.ndarray, spec: NetworkSpec) -> View:
+    return View(task.graph.adjacency, standardised(features), spec)
+
+
+def train_classifier(task: Task, view: View) -> Network:
+    """Cross-entropy on the training nodes, keeping the best epoch on ID validation."""
+    graph, split = task.graph, task.split
+    return fit_classifier(
+        view,
+        graph.labels,
+        split.train,
+        split.validation,
+        classes=len(graph.classes),
+        seed=task.seed,
+    )
