@@ -77,7 +77,7 @@ class Operator:
             # MKL and cuSPARSE work on 32-bit indices, and would convert on every product.
             index = np.int32 if self.matrix.nnz < 2**31 else np.int64
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+                warnings.filterwarnings("ignore", "Sparse (CSR tensor support is|invariant checks)")
                 self._tensors[device] = torch.sparse_csr_tensor(
                     torch.from_numpy(self.matrix.indptr.astype(index, copy=False)),
                     torch.from_numpy(self.matrix.indices.astype(index, copy=False)),
