@@ -16,10 +16,9 @@ def load_split(job: Job) -> ShiftSplit | None:
 
 
 def load_task(job: Job) -> Task | None:
-    split = load_split(job)
-    return split and Task.hiding_labels(
-        Graph.load(job.inputs["graph"]), split, job.settings["seed"]
-    )
+    if (split := load_split(job)) is None:
+        return None
+    return Task.hiding_labels(Graph.load(job.inputs["graph"]), split, job.settings["seed"])
 
 
 def load_features(job: Job) -> np.ndarray:

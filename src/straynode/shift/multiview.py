@@ -9,9 +9,9 @@ from straynode.graph.operators import averaging_matrix
 from straynode.shift.adaptation import adapt, strata_of, training_prior
 from straynode.shift.task import Task
 
-INVERSE_PENALTY = 3.0
+INVERSE_PENALTY = 1.5
 GCN_WEIGHT = 1 / 3
-RESTART, STEPS = 0.75, 5
+RESTART, STEPS = 0.85, 5
 PSEUDO_LABEL_WEIGHT = 0.5
 
 

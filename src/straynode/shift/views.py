@@ -30,7 +30,7 @@ def explanations(texts: list[str], answers: Answers) -> list[str]:
 def inserted(text: str, glossary: list[list[str]]) -> str:
     """KEA-I: each description follows its term's first occurrence. Absent terms are appended."""
     insertions, absent = [], []
-    for term, description in dict(map(tuple, glossary)).items():
+    for term, description in {entry[0]: entry[1] for entry in glossary}.items():
         if found := re.search(rf"(?<!\w){re.escape(term.strip())}(?!\w)", text, re.IGNORECASE):
             insertions.append((found.end(), description))
         else:
