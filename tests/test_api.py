@@ -124,7 +124,7 @@ def test_format_1_is_pinned(simple, tmp_path):
         *("number", "size", "name", "terms", "typical", "centre", "reach")
     }
     parts = ("held", "train", "validation", "state/means")
-    names = {f"{fold}/{part}" for fold in range(5) for part in parts}
+    names = {f"{fold}/{part}" for fold in range(10) for part in parts}
     assert set(load_file(tmp_path / "models.safetensors")) == names
     columns = ["node", "score", "p_value", "predicted", "signal"]
     assert list(pd.read_parquet(tmp_path / "verdicts.parquet")) == columns

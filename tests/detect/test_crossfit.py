@@ -54,7 +54,7 @@ def test_each_label_is_held_out_once_unless_it_is_an_anchor(sizes, limit, seed):
 
 @pytest.mark.parametrize(("labelled", "folds"), [(300, 3), (1500, 2), (6000, 1)])
 def test_a_large_graph_gets_only_the_folds_that_it_needs(labelled, folds):
-    labels = np.append(np.arange(labelled) % 4, np.full(30_000, -1))
+    labels = np.append(np.arange(labelled) % 4, np.full(40_000, -1))
     assert len(deal_folds(labels, 0)) == folds
 
 

@@ -12,9 +12,10 @@ from straynode.errors import InputError
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.graph.split import halve
 
-# Up to this many nodes a fit is cheap, so every label is held out in turn.
-SMALL_GRAPH = 20_000
-SMALL_GRAPH_PARTS, LARGE_GRAPH_PARTS = 5, 3
+# More folds differ less from each other, and so flag closer to the rate. But each is a fit, so
+# all of them together get about this many nodes.
+NODE_BUDGET = 60_000
+FEWEST_PARTS, MOST_PARTS = 3, 10
 # With this many held out, a false-alarm rate of 5% has a standard error of 0.8 points.
 ENOUGH_HELD_OUT = 750
 LABELS_PER_ANCHOR = 5
@@ -62,9 +63,9 @@ def deal_folds(
     rng = np.random.default_rng(seed)
     labelled = np.flatnonzero(labels != UNLABELLED)
     free = by_class(labels, np.setdiff1d(labelled, anchors), rng)
-    small = len(labels) <= SMALL_GRAPH
-    parts = min(len(free), SMALL_GRAPH_PARTS if small else LARGE_GRAPH_PARTS)
-    used = parts if small else min(parts, math.ceil(wanted * parts / len(free)))
+    affordable = NODE_BUDGET // len(labels)
+    parts = min(len(free), MOST_PARTS, max(FEWEST_PARTS, affordable))
+    used = min(parts, max(affordable, math.ceil(wanted * parts / len(free))))
     return [hold_out(labels, labelled, free[part::parts], rng) for part in range(used)]
 
 
