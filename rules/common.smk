@@ -127,5 +127,4 @@ def llm_threads(wildcards):
     return MODEL_THREADS if local_llm(wildcards) else 1
 
 
-llm_memory = model_memory
 MODEL_THREADS = 8

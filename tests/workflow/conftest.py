@@ -1,7 +1,7 @@
 import pytest
-
 from support.llm_server import LLMServer
 from support.models import save_tiny_model
+from support.operations import lighten
 from support.project import Project, write_graph
 
 
@@ -38,3 +38,23 @@ def finished(tmp_path_factory, server):
 def project(finished, tmp_path):
     """A copy in another folder, so every test also shows that moving a project reruns nothing."""
     return finished.copy(tmp_path / "it's {moved}")
+
+
+@pytest.fixture
+def own_server():
+    with LLMServer() as running:
+        yield running
+
+
+@pytest.fixture
+def light(project, own_server):
+    return lighten(project, own_server.url)
+
+
+@pytest.fixture(scope="session")
+def clean(finished, tmp_path_factory):
+    """The rows and the number of calls of a run that nothing disturbed."""
+    with LLMServer() as server:
+        project = lighten(finished.copy(tmp_path_factory.mktemp("clean") / "copy"), server.url)
+        project.run()
+        return project.rows(), len(server.requests)

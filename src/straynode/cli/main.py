@@ -13,6 +13,9 @@ COMMANDS = {
     "detect": "flag the nodes of your graph that belong to no labelled class",
     "score": "flag new nodes with a saved detector",
     "run": "run the workflow from any folder; takes Snakemake's options",
+    "plan": "say what `run` would do and why, and what the LLMs would cost",
+    "replies": "export the cached LLM replies, or import them for a replay",
+    "store": "show the store's size, and prune what no config needs",
 }
 INTERRUPTED = 130
 

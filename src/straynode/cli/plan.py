@@ -1,0 +1,164 @@
+"""`straynode plan`: what a run would do, why, and what its LLMs would cost."""
+
+from argparse import SUPPRESS
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tqdm import tqdm
+
+from straynode.cli import project
+from straynode.cli.main import Parser
+from straynode.errors import InputError
+from straynode.forecast.reasons import Reasons
+from straynode.forecast.tally import Tally, add_up
+from straynode.store.plan import Artifact
+from straynode.workflow.assemble import Workflow, assemble
+from straynode.workflow.experiments import EXPERIMENTS
+from straynode.workflow.location import workflow_root
+from straynode.workflow.resources import asks_a_server
+from straynode.workflow.spending import spent_usd
+
+DESCRIPTION = """List the jobs that `straynode run` would start with the same arguments, and why,
+and estimate their LLM calls, tokens and dollars, net of cached replies. Nothing is sent, spent or
+written."""
+HEADINGS = ("Stage", "Model", "Calls", "Cached", "Input tokens", "Output tokens", "Dollars")
+
+
+def main(arguments: list[str]) -> None:
+    parser = Parser("plan", DESCRIPTION)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="such as table2 (all)")
+    project.add_options(parser)
+    parser.add_argument("--prompts", action="store_true", help="print what servers would be sent")
+    # So that `run` can be swapped for `plan` in a command line.
+    parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", help=SUPPRESS)
+    asked = parser.parse_intermixed_args(arguments)
+
+    with TemporaryDirectory(prefix="straynode-plan-") as scratch:
+        if asked.directory and not asked.directory.exists():  # `run` would make it
+            asked.directory = scratch
+        workflow = assemble(project.enter(asked), workflow_root())
+        targets = [item for name in asked.targets or ["all"] for item in _target(workflow, name)]
+        workflow.check()
+        pending = jobs_to_run(workflow, targets)
+        if not pending:
+            print("Nothing to run: every result is stored.")
+            return
+        tallies = _tallies(workflow, pending, Path(scratch), asked.prompts)
+        if asked.prompts:
+            _print_prompts(tallies)
+        reasons = Reasons(workflow.plan, pending)
+        print(f"{len(pending)} {'job' if len(pending) == 1 else 'jobs'} would run:")
+        for job in pending:
+            print(f"  {job.stage}: {job.about}\n      {reasons.why(job)}")
+        _print_bill(tallies, workflow.planner.config.budget_usd)
+
+
+def jobs_to_run(workflow: Workflow, targets: list[Artifact]) -> list[Artifact]:
+    """As Snakemake decides: what is missing and needed, and whatever follows from that."""
+    reached = set(targets)
+    for artifact in reversed(workflow.plan.artifacts.values()):
+        if artifact in reached:
+            reached.update(artifact.inputs.values())
+    ordered = [artifact for artifact in workflow.plan.artifacts.values() if artifact in reached]
+    jobs = {
+        target
+        for target in targets
+        if not all(Path(p).exists() for p in [target.manifest, *target.context.get("outputs", [])])
+    }
+    while True:
+        missing = [item for job in jobs for item in job.inputs.values() if not item.stored]
+        more = {*workflow.plan.pending(missing)}
+        more |= {item for item in ordered if not jobs.isdisjoint(item.inputs.values())}
+        if more <= jobs:
+            return [artifact for artifact in ordered if artifact in jobs]
+        jobs |= more
+
+
+def _target(workflow: Workflow, name: str) -> list[Artifact]:
+    if name == "all":
+        return list(workflow.views.values())
+    if name in EXPERIMENTS:
+        return [workflow.add_experiment(name)]
+    if name == "prefetch":
+        workflow.add_every_experiment()
+        return [a for a in workflow.plan.artifacts.values() if a.stage == "retrieve_dataset"]
+    for rule, view in workflow.views.items():
+        if name == rule or Path(name) in map(Path, view.context.get("outputs", [])):
+            return [view]
+    raise InputError(f"unknown target {name!r}; there are all, prefetch, {', '.join(EXPERIMENTS)}")
+
+
+def _tallies(
+    workflow: Workflow, pending: list[Artifact], scratch: Path, prompts: bool
+) -> dict[Artifact, Tally]:
+    if not (asking := [job for job in pending if "llm" in job.context]):
+        return {}
+    from straynode.forecast.rehearsal import Rehearsal
+    from straynode.forecast.samples import sample_size
+
+    rehearsal = Rehearsal(workflow.plan, scratch, None if prompts else sample_size(len(asking)))
+    progress = tqdm(asking, desc="Estimating", unit="job", delay=3, leave=False, disable=None)
+    return {job: rehearsal.tally(job) for job in progress}
+
+
+def _print_prompts(tallies: dict[Artifact, Tally]) -> None:
+    leaving = {
+        job: tally.unsent for job, tally in tallies.items() if tally.unsent and asks_a_server(job)
+    }
+    for job, requests in leaving.items():
+        llm, system = job.context["llm"], ""
+        print(f"=== {job.stage}: {job.about}; to {llm['base_url'] or llm['provider']}")
+        for request, exact in requests:
+            if request.system != system:
+                print(f"--- shared by the prompts that follow\n{(system := request.system)}")
+            print(f"--- prompt{'' if exact else ', with stand-ins'}\n{request.prompt}")
+    unknown = any(tally.problem and asks_a_server(job) for job, tally in tallies.items())
+    print("" if leaving or unknown else "No prompt would leave this machine.\n")
+
+
+def _print_bill(tallies: dict[Artifact, Tally], budget: float) -> None:
+    if not tallies:
+        print("\nNo LLM would be asked.")
+        return
+    groups: dict[tuple[str, str], list[Tally]] = {}
+    for job, tally in tallies.items():
+        groups.setdefault((job.stage, job.context["llm"]["model"]), []).append(tally)
+    rows = [
+        (stage + " *" * any(t.guessed for t in group), model, *_cells([t.counts for t in group]))
+        for (stage, model), group in groups.items()
+    ]
+    counts = [tally.counts for tally in tallies.values()]
+    print()
+    project.print_table([HEADINGS, *rows, ("Total", "", *_cells(counts))], left=2)
+    print()
+    if any(tally.guessed for tally in tallies.values()):
+        print("* From stand-ins for inputs that do not exist yet, or from a sample.")
+    for note in dict.fromkeys(filter(None, map(_warning, tallies, tallies.values()))):
+        print(note)
+    total, spent = add_up(counts), spent_usd()
+    if total["max_cost_usd"]:
+        print(f"Were every reply as long as it may be: ${total['max_cost_usd']:,.4f}.")
+    print(f"budget_usd is {budget:g}, of which ${spent:,.4f} is spent.")
+    if (known := sum(row["cost_usd"] or 0 for row in counts)) and spent + known > budget:
+        print("The run would stop at that cap; raising it resumes.")
+
+
+def _cells(counts: list[dict[str, Any]]) -> list[str]:
+    total = add_up(counts)
+    formats = dict.fromkeys(("calls", "cached", "input_tokens", "output_tokens"), ",")
+    formats["cost_usd"] = ",.4f"
+    if total["cost_usd"]:  # a cost is never shown as nothing
+        total["cost_usd"] = max(total["cost_usd"], 0.0001)
+    return ["unknown" if total[k] is None else format(total[k], f) for k, f in formats.items()]
+
+
+def _warning(job: Artifact, tally: Tally) -> str | None:
+    llm = job.context["llm"]
+    if tally.problem:
+        return f"{job.stage} cannot be estimated: {tally.problem}."
+    if llm["replay"] and tally.counts["calls"]:
+        return f"{llm['model']} is set to `replay`, but the cache lacks replies for {job.stage}."
+    if tally.counts["cost_usd"] is None:
+        return f"The price of {llm['model']} is unknown, so it is refused until it has a `price`."
+    return None

@@ -1,0 +1,170 @@
+"""Estimates LLM use by running each asking stage's own script against an LLM that only counts.
+
+Inputs that are not stored yet are built in a scratch folder: for real where that is cheap, and
+otherwise from stand-ins. The store, the caches and the ledger are only read.
+"""
+
+import io
+import runpy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any, NoReturn, cast
+from unittest.mock import patch
+
+import numpy as np
+
+from straynode.encode.cache import cached_vectors
+from straynode.errors import StraynodeError
+from straynode.forecast.samples import SAMPLED, run_sample
+from straynode.forecast.stand_ins import STAND_INS, random_vectors
+from straynode.forecast.tally import COUNTS, CountingLLM, Tally
+from straynode.graph.catalog import Download
+from straynode.graph.download import mirrored
+from straynode.graph.model import Graph
+from straynode.graph.shifts import domain_values
+from straynode.store.job import Job
+from straynode.store.plan import Artifact, Plan
+from straynode.store.runner import is_intact
+
+# With the stages that ask an LLM, these need neither a model nor the network.
+CHEAP = {
+    *("retrieve_dataset", "build_graph", "read_graph", "sample_graph", "embed_nodes"),
+    *("split_nodes", "split_shift", "choose_anchors", "find_candidates"),
+}
+NEVER_RUN = {"annotate_nodes", "embed_hosted"}
+
+
+class Unavailable(StraynodeError):
+    """Only a real run can make this."""
+
+
+@dataclass
+class Rehearsal:
+    """Without a `sample` size, every request is counted, and kept in its job's tally."""
+
+    plan: Plan
+    scratch: Path
+    sample: int | None
+    _tallies: dict[Artifact, Tally] = field(default_factory=dict)
+    _asked: set[str] = field(default_factory=set)
+
+    def tally(self, artifact: Artifact) -> Tally:
+        """What a job would ask that neither the cache nor an earlier job answers."""
+        if artifact not in self._tallies:
+            tally = self._tallies[artifact] = Tally(unsent=None if self.sample else [])
+            try:
+                self._rehearse(artifact, tally)
+            except StraynodeError as error:
+                tally.counts, tally.problem = dict.fromkeys(COUNTS), str(error)
+        return self._tallies[artifact]
+
+    def folder(self, artifact: Artifact, user: Tally) -> Path:
+        if artifact not in self._tallies and is_intact(artifact.manifest):
+            return artifact.folder
+        if problem := self.tally(artifact).problem:
+            raise Unavailable(problem)
+        user.exact &= self.tally(artifact).exact
+        user.scale = max(user.scale, self.tally(artifact).scale)
+        return self.scratch / artifact.key
+
+    def _rehearse(self, artifact: Artifact, tally: Tally) -> None:
+        main = self._main(artifact, tally)
+        # Should a script reach a real client after all, that client sends nothing.
+        more = {"llm": artifact.context["llm"] | {"replay": True}} if _asks(artifact) else {}
+        if artifact.stage == "build_graph":
+            more["named_classes"] = list(self._named_classes(artifact))
+        job = Job(
+            stage=artifact.stage,
+            settings=artifact.recipe["settings"],
+            inputs=cast(dict[str, Path], _Inputs(artifact, partial(self.folder, user=tally))),
+            files=artifact.files,
+            context=artifact.context | more,
+            cache=self.plan.cache,
+            output=self.scratch / artifact.key,
+        )
+        job.output.mkdir()
+        replaced = self._remembered | {
+            "straynode.jobs.llm.LLM": partial(CountingLLM, tally=tally, asked=self._asked),
+            "straynode.encode.texts.cached_vectors": partial(_cached_or_random, tally),
+            "sys.stdout": io.StringIO(),
+            "sys.stderr": io.StringIO(),
+        }
+        with ExitStack() as stack:
+            for name, replacement in replaced.items():
+                stack.enter_context(patch(name, replacement))
+            main(job)
+
+    @cached_property
+    def _remembered(self) -> dict[str, Any]:
+        """Hundreds of jobs in a row read one graph, and split it by the same values."""
+        return {
+            "straynode.graph.model.Graph.load": lru_cache(2)(Graph.load),
+            "straynode.graph.shifts.domain_values": lru_cache(3)(domain_values),
+        }
+
+    def _main(self, artifact: Artifact, tally: Tally) -> Callable[[Job], None]:
+        stage = artifact.stage
+        if stage in STAND_INS and (stage in NEVER_RUN or not self._inputs_are_real(artifact)):
+            tally.exact = stage == "embed_hosted"  # which sends the graph's own texts
+            return partial(STAND_INS[stage], tally=tally)
+        if not (stage in CHEAP or _asks(artifact)) or _would_download(artifact):
+            raise Unavailable(f"it depends on {stage}, which has not run")
+        main = runpy.run_path(str(self.plan.scripts / f"{stage}.py"))["main"]
+        if self.sample and stage in SAMPLED:
+            return partial(run_sample, main, tally=tally, size=self.sample)
+        return main
+
+    def _named_classes(self, graph: Artifact) -> Iterator[str]:
+        for split in self.plan.artifacts.values():
+            if split.stage == "split_nodes" and split.inputs["graph"] is graph:
+                settings = split.recipe["settings"]
+                yield from filter(None, [*settings["known"], settings["exposure_class"]])
+
+    def _inputs_are_real(self, artifact: Artifact) -> bool:
+        probe = Tally()
+        try:
+            for upstream in artifact.inputs.values():
+                self.folder(upstream, probe)
+        except Unavailable:
+            return False
+        return probe.exact
+
+
+@dataclass
+class _Inputs(Mapping[str, Path]):
+    """A job's inputs, each built when the script first opens it."""
+
+    artifact: Artifact
+    folder: Callable[[Artifact], Path]
+
+    def __getitem__(self, role: str) -> Path:
+        return self.folder(self.artifact.inputs[role])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.artifact.inputs)
+
+    def __len__(self) -> int:
+        return len(self.artifact.inputs)
+
+
+def _asks(artifact: Artifact) -> bool:
+    return "llm" in artifact.context
+
+
+def _would_download(artifact: Artifact) -> bool:
+    downloads = artifact.recipe["settings"].get("downloads", [])
+    return not all(mirrored(Download(**item), artifact.context["mirror"]) for item in downloads)
+
+
+def _cached_or_random(tally: Tally, texts: Sequence[str], folder: Path, load: Any) -> np.ndarray:
+    def refuse() -> NoReturn:
+        raise Unavailable
+
+    try:
+        return cached_vectors(texts, folder, refuse)
+    except Unavailable:
+        tally.exact = False
+        return random_vectors(len(texts))
