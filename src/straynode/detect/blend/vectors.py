@@ -13,7 +13,7 @@ CHARACTERS = 2_000
 TOPICS = 128
 AXES = 192
 WORD_SHARE = 0.45
-SOFT = 0.0
+ENOUGH_WORDS = 20
 
 
 def fit_space(texts: list[str], features: np.ndarray, with_words: bool) -> Arrays:
@@ -63,10 +63,10 @@ def _tfidf(space: Arrays, counts: csr_array) -> csr_array:
 
 
 def _joined(space: Arrays, counts: csr_array, features: np.ndarray) -> np.ndarray:
-    topics = _tfidf(space, counts) @ space["topics"]
-    # Texts with no word of the vocabulary must not resemble one another for that reason.
-    coverage = np.linalg.norm(topics, axis=1, keepdims=True)
-    topics = unit(unit(topics) - space["topic_centre"]) * (coverage / (coverage + SOFT + 1e-6))
+    weights = _tfidf(space, counts)
+    topics = unit(unit(weights @ space["topics"]) - space["topic_centre"])
+    # A few words say little about a topic, so short texts rest on their embeddings.
+    topics *= np.minimum(np.diff(weights.indptr) / ENOUGH_WORDS, 1)[:, None]
     meaning = unit(features - space["embedding_centre"])
     parts = [(1 - WORD_SHARE) ** 0.5 * meaning, WORD_SHARE**0.5 * topics]
     return unit(np.hstack(parts, dtype=np.float32))

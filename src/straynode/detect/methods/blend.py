@@ -1,12 +1,13 @@
 """`blend`: evidence that a node is of no known class, averaged over its links and similar texts.
 
-    score = smooth(misfit + label_gap + outlier_match)
+    score = smooth(misfit + label_gap + 2 * outlier_match) + 0.2 * contrast
 
 - misfit is 1 minus the largest output of a one-against-the-rest kernel ridge classifier.
 - label_gap is how much rarer labels are around the node than in the fitted graph.
-- outlier_match is the largest output of the same kind of model, for example outliers.
+- outlier_match is the largest output of the same kind of model, fitted to example outliers.
+- contrast is a linear discriminant of all nodes against the labelled ones.
 
-Labels decide how far the smoothing trusts links, and how much each outlier counts.
+Labels decide how far the smoothing trusts links, and how much outliers and the contrast count.
 """
 
 import math
@@ -14,6 +15,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
+from straynode.detect.blend.contrast import contrast, fit_contrast
 from straynode.detect.blend.memo import remember_last
 from straynode.detect.blend.outliers import MOST_OUTLIERS, fit_outliers
 from straynode.detect.blend.ridge import best_output, fit_ridge, one_hot
@@ -26,7 +28,7 @@ from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED
 
 OUTLIERS = "optional"
-WEIGHTS = {"misfit": 1.0, "label_gap": 1.0, "outlier_match": 2.0}
+WEIGHTS = {"misfit": 1.0, "label_gap": 1.0, "outlier_match": 2.0, "contrast": 0.2}
 PARTS = (*WEIGHTS, "words", "links", "link_trust", "context", "smoothing")
 NEIGHBOURS = 20
 MOST_EXAMPLES = 20_000
@@ -34,7 +36,7 @@ MOST_EXAMPLES = 20_000
 AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 CONTEXT_LENGTH = 0.8
 CONTEXT_STEPS, SMOOTHING_STEPS = 3, 15
-OWN_LABEL = 0.3
+OWN_LABEL = 0.6
 
 
 def fit(task: Task, *, without: str = "") -> Arrays:
@@ -58,9 +60,11 @@ def fit(task: Task, *, without: str = "") -> Arrays:
         "weights": np.array([weight * (name != without) for name, weight in WEIGHTS.items()]),
     }
     walk, _ = walks(graph.adjacency, state["neighbours"], float(state["link_share"]))
-    context = _context(state, walk, vectors @ space["axes"])
+    points = vectors @ space["axes"]
+    context = _context(state, walk, points)
     described = np.hstack([vectors[examples], context[examples]])
     state["landmarks"], state["coefficients"] = fit_ridge(described, one_hot(labels))
+    state["contrast"], state["contrast_offset"] = fit_contrast(task.labelled, points, context)
 
     if task.outliers and task.outliers.texts:
         chosen = rng.permutation(len(task.outliers.texts))[:MOST_OUTLIERS]
@@ -91,8 +95,10 @@ def score(state: Arrays, task: Task) -> Scores:
     if "outlier_landmarks" in state:
         model = state["outlier_landmarks"], state["outlier_coefficients"]
         evidence["outlier_match"] = best_output(*model, vectors)[0]
+    evidence = {name: smooth(walk, part, int(state["steps"])) for name, part in evidence.items()}
+    evidence["contrast"] = contrast(state["contrast"], state["contrast_offset"], points, context)
     signals = {
-        name: weight * smooth(walk, evidence[name], int(state["steps"]))
+        name: weight * evidence[name]
         for name, weight in zip(WEIGHTS, state["weights"], strict=True)
         if weight and name in evidence
     }

@@ -1,0 +1,171 @@
+"""Measures what each part of `blend` adds, how it holds up on hard graphs, and what outliers do.
+
+    python benchmarks/blend_study.py ablation example DATA/cora --cache cache
+    python benchmarks/blend_study.py stress example DATA/cora
+    python benchmarks/blend_study.py outliers DATA/cora --files a.csv --known A B --matching C
+
+A graph is `example`, or a folder that holds a fully labelled nodes.csv and edges.csv. Unless
+`--known` names them, each seed draws its own known classes. Figures are mean AUROC, in percent.
+"""
+
+import argparse
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from straynode.detect import classifier
+from straynode.detect.methods import blend, grasp
+from straynode.detect.task import Outliers, Scores, Task
+from straynode.encode.spec import EncoderSpec
+from straynode.encode.texts import embed_texts
+from straynode.graph.example import build_example
+from straynode.graph.model import Graph, undirected
+from straynode.graph.split import Truth, split_nodes
+from straynode.graph.tables import read_graph, read_outliers
+from straynode.report.metrics import auroc
+from straynode.report.tables import Number, Table
+
+REGIMES = ["abundant", "rare", "unseen"]
+SMALLEST_KNOWN, MOST_KNOWN = 40, 6
+KNOWN_TEXTS = 60
+Figures = Iterator[tuple[tuple[str, ...], float]]
+
+
+@dataclass(frozen=True)
+class Case:
+    graph: Graph
+    features: np.ndarray
+    known: list[str]
+    regime: str
+    seed: int
+    embed: Callable[[list[str]], np.ndarray]
+    labels_per_class: int | None = None
+
+    def tasks(self) -> tuple[Task, Task, Truth]:
+        """The task to fit on, the one to score, and the truth."""
+        options = {name: getattr(self, name) for name in ("regime", "seed", "labels_per_class")}
+        split, truth = split_nodes(self.graph, self.known, **options)
+        features, whole = self.features[split.nodes], split.visible(self.graph, late=True)
+        late = Task(whole, features, split.train, split.validation, self.seed)
+        early = replace(late, graph=split.visible(self.graph), features=features[: split.present])
+        return early, late, truth
+
+    def blend(self, without: str = "", outliers: Outliers | None = None) -> float:
+        early, late, truth = self.tasks()
+        state = blend.fit(replace(early, outliers=outliers), without=without)
+        return judged(blend.score(state, late), truth)
+
+    def grasp(self) -> float:
+        early, late, truth = self.tasks()
+        return judged(grasp.score(classifier.fit(early), late), truth)
+
+    def relinked(self, pairs: np.ndarray) -> "Case":
+        return replace(self, graph=replace(self.graph, edges=undirected(pairs)))
+
+
+def judged(scores: Scores, truth: Truth) -> float:
+    return auroc(scores.score[truth.test], truth.labels < 0)
+
+
+def ablation(case: Case) -> Figures:
+    yield ("blend",), case.blend()
+    for part in blend.PARTS:
+        if part != "outlier_match":
+            yield (f"without {part}",), case.blend(part)
+
+
+def stress(case: Case) -> Figures:
+    graph, rng = case.graph, np.random.default_rng(case.seed)
+    edges, crossed = graph.edges, graph.edges.copy()
+    moved = np.equal(*graph.labels[edges].T) & (rng.random(len(edges)) < 0.8)
+    crossed[moved, 1] = rng.integers(len(graph), size=moved.sum())
+    linked = rng.random(len(graph)) > 1 / 3
+    short = [" ".join(re.findall(r"\b(?!Title)\w{4,}", text)[:2]) for text in graph.texts]
+    cases = {
+        "no edges": case.relinked(edges[:0]),
+        "shuffled edges": case.relinked(rng.permutation(len(graph))[edges]),
+        "links across classes": case.relinked(crossed),
+        "a third isolated": case.relinked(edges[linked[edges].all(axis=1)]),
+        "10 labels a class": replace(case, labels_per_class=10),
+        "2 known classes": replace(case, known=case.known[:2]),
+        "two-word texts": replace(
+            case, graph=replace(graph, texts=short), features=case.embed(short)
+        ),
+    }
+    for name, hard in cases.items():
+        yield (name, "blend"), hard.blend()
+        yield (name, "text alone"), hard.blend("links")
+        yield (name, "GRASP"), hard.grasp()
+
+
+def outliers(case: Case, files: list[Path], matching: list[str]) -> Figures:
+    _, late, truth = case.tasks()
+    rng = np.random.default_rng(case.seed)
+    drawn = rng.permutation(np.flatnonzero(truth.labels >= 0))[:KNOWN_TEXTS]
+    tables = {path.name: list(zip(*read_outliers(path), strict=True)) for path in files}
+    if matching:
+        first = files[0].name
+        tables[f"{first}, no match"] = [row for row in tables[first] if row[1] not in matching]
+    tables["known-class texts"] = [
+        (late.graph.texts[truth.test[index]], case.known[truth.labels[index]]) for index in drawn
+    ]
+    yield ("none",), case.blend()
+    for name, rows in tables.items():
+        texts, categories = map(list, zip(*rows, strict=True))
+        yield (name,), case.blend(outliers=Outliers(texts, categories, case.embed(texts)))
+
+
+def draw_known(graph: Graph, seed: int) -> list[str]:
+    """About half of the classes, large ones more often."""
+    sizes = np.bincount(graph.labels)
+    sizes[sizes < SMALLEST_KNOWN] = 0
+    count = min(MOST_KNOWN, (np.count_nonzero(sizes) + 1) // 2)
+    drawn = np.random.default_rng(seed).choice(len(sizes), count, False, sizes / sizes.sum())
+    return [graph.classes[index] for index in drawn]
+
+
+def tabulate(title: str, runs: pd.DataFrame, columns: list[str]) -> Table:
+    means = [runs.groupby(["row", name], sort=False)["auroc"].mean() for name in columns]
+    headings = [value for name in columns for value in runs[name].unique()]
+    rows = [
+        [", ".join(row), *(Number(value) for part in means for value in part[[row]])]
+        for row in runs["row"].unique()
+    ]
+    return Table(title, ["", *headings], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("study", choices=["ablation", "stress", "outliers"])
+    parser.add_argument("graphs", type=Path, nargs="+")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201, 202])
+    parser.add_argument("--known", nargs="+", help="the known classes")
+    parser.add_argument("--files", type=Path, nargs="+", default=[], help="of outliers")
+    parser.add_argument("--matching", nargs="+", help="categories to drop from the first file")
+    parser.add_argument("--cache", type=Path, default=Path("cache"), help="for embeddings")
+    asked = parser.parse_args()
+    embed = partial(embed_texts, spec=EncoderSpec(), cache=asked.cache)
+    with_files = partial(outliers, files=asked.files, matching=asked.matching)
+    study = {"ablation": ablation, "stress": stress, "outliers": with_files}[asked.study]
+    runs = []
+    for folder in asked.graphs:
+        files = folder / "nodes.csv", folder / "edges.csv"
+        graph = build_example() if folder == Path("example") else read_graph(*files)[0]
+        features = embed(graph.texts)
+        for regime, seed in product(REGIMES, asked.seeds):
+            known = asked.known or draw_known(graph, seed)
+            figures = study(Case(graph, features, known, regime, seed, embed))
+            runs += [(row, folder.name, regime, figure) for row, figure in figures]
+    table = pd.DataFrame(runs, columns=["row", "graph", "regime", "auroc"])
+    columns = ["regime", "graph"] if len(asked.graphs) > 1 else ["regime"]
+    print(tabulate(asked.study, table, columns).markdown())
+
+
+if __name__ == "__main__":
+    main()

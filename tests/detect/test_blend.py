@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support.graphs import detection_case, planted_graph, planted_outliers
+
+from straynode.detect.blend import ridge, similar
+from straynode.detect.methods import blend
+from straynode.detect.task import Outliers, Task
+from straynode.errors import InputError
+from straynode.graph.model import Graph, undirected
+from straynode.report.metrics import auroc
+
+
+def run(case, **settings):
+    return blend.score(blend.fit(case.task, **settings), case.late)
+
+
+def quality(case, **settings):
+    return auroc(run(case, **settings).score[case.truth.test], case.truth.labels < 0)
+
+
+def blurred(seed=0, **options):
+    """A planted graph with no words and features so noisy that text alone makes mistakes."""
+    graph, features = planted_graph(seed=seed, **options)
+    features += np.random.default_rng(seed).normal(scale=0.25, size=features.shape)
+    return replace(graph, texts=[""] * len(graph)), features
+
+
+def with_outliers(case, outliers):
+    return replace(case, task=replace(case.task, outliers=outliers))
+
+
+@pytest.mark.parametrize("regime", ["abundant", "rare", "unseen"])
+def test_finds_planted_classes_and_the_signals_add_up(regime):
+    case = detection_case(regime=regime, outliers="optional")
+    scores = run(case)
+    assert quality(case) > 98
+    assert list(scores.signals) == ["misfit", "label_gap", "outlier_match", "contrast"]
+    assert_allclose(sum(scores.signals.values()), scores.score, atol=1e-6)
+
+
+def test_links_within_classes_help():
+    case = detection_case(*blurred())
+    assert quality(case) > quality(case, without="links") + 5
+
+
+def test_random_links_are_ignored():
+    case = detection_case(*blurred(homophily=0))
+    assert quality(case) == pytest.approx(quality(case, without="links"), abs=0.5)
+    assert quality(case) > quality(case, without="link_trust") + 2
+
+
+def test_words_help_where_the_embedding_is_poor():
+    case = detection_case(planted_graph(degree=0)[0], blurred(degree=0)[1])
+    assert quality(case) > quality(case, without="words") + 5
+
+
+def test_isolated_nodes_of_known_classes_do_not_stand_out():
+    graph, features = planted_graph(per_class=150)
+    linked = np.arange(len(graph)) % 3 > 0
+    graph = replace(graph, edges=graph.edges[linked[graph.edges].all(axis=1)])
+    case = detection_case(graph, features)
+    known = case.truth.test[case.truth.labels >= 0]
+    assert auroc(run(case).score[known], case.late.graph.degrees[known] == 0) < 55
+
+
+def test_the_contrast_vanishes_without_unknown_nodes():
+    abundant, unseen = detection_case(), detection_case(regime="unseen")
+    contrast = run(abundant).signals["contrast"]
+    assert auroc(contrast[abundant.truth.test], abundant.truth.labels < 0) > 90
+    assert run(unseen).signals["contrast"].std() < contrast.std() / 10
+
+
+def test_outliers_raise_the_scores_of_their_own_topic():
+    graph, features = planted_graph(classes=6)
+    case = detection_case(graph, features)
+    match = run(with_outliers(case, planted_outliers(graph))).signals["outlier_match"]
+    farming = graph.labels[case.split.nodes] == graph.classes.index("farming")
+    assert auroc(match, farming) > 99
+    assert match[farming].mean() > 0.5
+
+
+def test_outliers_that_are_of_known_classes_change_nothing():
+    case = detection_case()
+    graph, features = planted_graph(seed=1, classes=3, per_class=20)
+    categories = [graph.classes[label] for label in graph.labels]
+    misled = with_outliers(case, Outliers(graph.texts, categories, features))
+    assert_allclose(run(misled).score, run(case).score, atol=0.02)
+
+
+def test_bounded_samples_lose_little(monkeypatch):
+    monkeypatch.setattr(ridge, "LANDMARKS", 20)
+    monkeypatch.setattr(similar, "CANDIDATES", 100)
+    monkeypatch.setattr(blend, "MOST_EXAMPLES", 40)
+    assert quality(detection_case(regime="unseen", seed=3)) > 95
+
+
+def test_a_small_class_survives_the_bound():
+    labels = np.repeat([0, 1], [50_000, 2])
+    order = blend._small_classes_first(np.arange(len(labels)), labels, np.random.default_rng(0))
+    assert labels[order[: ridge.LANDMARKS]].sum() == 2
+
+
+@pytest.mark.parametrize("part", [part for part in blend.PARTS if part != "link_trust"])
+def test_each_part_can_be_left_out(part):
+    case = detection_case(outliers="optional")
+    scores = run(case, without=part)
+    assert part not in scores.signals
+    assert not np.allclose(scores.score, run(case).score)
+
+
+def test_an_unknown_part_is_refused():
+    with pytest.raises(InputError, match="no part 'degree'"):
+        blend.fit(detection_case().task, without="degree")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [""] * 6,
+        ["same"] * 6,
+        ["猫", "猫が好き", "犬", "犬の散歩", "子猫", "天気"],
+        ["chat noir", "chat gris", "chien", "chien brun", "chat", "météo"],
+    ],
+)
+@pytest.mark.parametrize("edges", [[], [[0, 1], [2, 3], [0, 4]]])
+def test_a_tiny_graph_with_poor_texts(texts, edges):
+    labels = np.array([0, 0, 1, 1, -1, -1])
+    graph = Graph(list("abcdef"), texts, labels, ["cat", "dog"], undirected(edges))
+    features = np.eye(3, dtype=np.float32)[[0, 0, 1, 1, 0, 2]]
+    outliers = Outliers(["rain"], [""], features[5:])
+    for given in (None, outliers):
+        task = Task(graph, features, np.array([0, 2]), np.array([1, 3]), outliers=given)
+        scores = blend.score(blend.fit(task), task)
+        assert scores.score[5] > scores.score[4]
+        assert_array_equal(scores.predicted[:5], [0, 0, 1, 1, 0])
+
+
+def test_identical_nodes_get_finite_scores():
+    labels = np.array([0, 0, 1, 1, -1])
+    graph = Graph(list("abcde"), [""] * 5, labels, ["a", "b"], undirected([[0, 4]]))
+    task = Task(graph, np.full((5, 4), 0.5, np.float32), np.array([0, 2]), np.array([1, 3]))
+    assert np.isfinite(blend.score(blend.fit(task), task).score).all()
+
+
+def test_late_nodes_of_a_fully_labelled_graph():
+    graph, features = planted_graph()
+    known = np.flatnonzero(graph.labels < 3)
+    order = np.concatenate([known, np.flatnonzero(graph.labels >= 3)])
+    whole, present = graph.subgraph(order), np.arange(len(known) - 30)
+    labels = np.where(np.arange(len(whole)) < len(present), whole.labels, -1)
+    visible = replace(whole, labels=labels, classes=graph.classes[:3])
+    late = Task(visible, features[order], present[::2], present[1::2])
+    early = replace(late, graph=visible.subgraph(present), features=late.features[present])
+    score = blend.score(blend.fit(early), late).score
+    assert auroc(score[len(present) :], whole.labels[len(present) :] >= 3) > 98
