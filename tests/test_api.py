@@ -130,6 +130,20 @@ def test_format_1_is_pinned(simple, tmp_path):
     assert list(pd.read_parquet(tmp_path / "verdicts.parquet")) == columns
 
 
+def test_format_1_pins_what_blend_keeps(fitted):
+    assert set(fitted.saved_.models[0][1]) == {
+        *("coefficients", "context_length", "contrast", "contrast_offset", "labelled_share"),
+        *("landmarks", "link_share", "neighbours", "steps", "weights", "space.axes"),
+        *(
+            "space.embedding_centre",
+            "space.rarity",
+            "space.topic_centre",
+            "space.topics",
+            "space.words",
+        ),
+    }
+
+
 def test_a_newer_damaged_or_missing_detector_is_refused(fitted, tmp_path):
     with pytest.raises(InputError, match="no saved detector"):
         Detector.load(tmp_path)

@@ -80,6 +80,14 @@ def test_another_rate_refits_nothing(detect, capsys):
     assert console.err == "Writing the report\n"
 
 
+def test_score_finds_a_local_encoder_that_has_moved(detect, topic_encoder):
+    description = Path(OUT, "detector", "detector.json")
+    description.write_text(description.read_text().replace(topic_encoder, "/no/longer/here"))
+    score = ["score", OUT, FILES[2], "--out", "new.csv"]
+    assert "cannot load model" in straynode(*score)
+    assert straynode(*score, "--encoder", topic_encoder) is None
+
+
 def test_score_needs_only_the_saved_detector(detect, finished):
     shutil.move(Path(OUT, "detector"), "moved")
     shutil.rmtree(OUT)

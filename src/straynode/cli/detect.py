@@ -85,7 +85,7 @@ def _config(asked: Namespace) -> dict[str, Any]:
     if asked.cache:
         changes["cache"] = str(asked.cache.absolute())
     if asked.encoder:
-        changes["encoder"] = {"model": _model(asked.encoder)}
+        changes["encoder"] = {"model": options.model(asked.encoder)}
     settings = _read_config(asked.configfile) if asked.configfile else {}
     if asked.llm and asked.llm not in ["local", *(settings.get("llms") or ())]:
         changes["llms"] = {asked.llm: _llm(asked)}
@@ -104,12 +104,8 @@ def _llm(asked: Namespace) -> dict[str, str]:
     provider, _, model = asked.llm.partition(":")
     if provider not in PROVIDERS or not model:
         raise InputError(f"--llm must be PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}")
-    model = _model(model) if provider == "transformers" else model
+    model = options.model(model) if provider == "transformers" else model
     return {"provider": provider, "model": model} | options.given(asked, "base_url")
-
-
-def _model(name: str) -> str:
-    return str(Path(name).absolute()) if Path(name).is_dir() else name
 
 
 def _read_config(path: Path) -> dict[str, Any]:

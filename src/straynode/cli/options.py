@@ -83,6 +83,11 @@ def table_options(arguments: Namespace) -> dict[str, Any]:
     return given(arguments, *COLUMNS, "encoding", "quotes", "drop_missing_edges")
 
 
+def model(name: str) -> str:
+    """A hub model's name, or a folder's path as it reads from any working directory."""
+    return str(Path(name).absolute()) if Path(name).is_dir() else name
+
+
 def given(arguments: Namespace, *names: str) -> dict[str, Any]:
     """Those of the options `names` that are on the command line."""
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}

@@ -33,7 +33,7 @@ PREFIX = "straynode: "
 
 @contextmanager
 def only_run_in(folder: Path) -> Iterator[None]:
-    """This lock, unlike Snakemake's, ends with its process, so a killed run blocks no later one."""
+    """Taken before the config is written, which the workflow's own lock would come too late for."""
     (folder / ".snakemake").mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".snakemake" / "detect.lock", timeout=0):
@@ -44,7 +44,7 @@ def only_run_in(folder: Path) -> Iterator[None]:
 
 def run_workflow(folder: Path, config: str, cores: int | None) -> None:
     profile = workflow_root() / "profiles" / "default"
-    command = [*snakemake_command(), "--workflow-profile", str(profile), "--nolock"]
+    command = [*snakemake_command(), "--workflow-profile", str(profile)]
     command += ["--cores", str(cores or "all"), "--configfile", config]
     log = folder / "logs" / "detect.log"
     log.parent.mkdir(exist_ok=True)

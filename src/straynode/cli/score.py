@@ -1,6 +1,7 @@
 """`straynode score`: judges new nodes with a saved detector."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from straynode.cli import options
@@ -19,6 +20,7 @@ def main(arguments: list[str]) -> None:
     options.add_graph(parser, "the new nodes, with columns id and text")
     add("--out", type=Path, required=True, metavar="FILE", help="a .csv, .tsv or .parquet file")
     options.add_rate(parser, "the rate that `detect` used")
+    add("--encoder", type=options.model, metavar="FOLDER", help="where a local encoder is now")
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
     _check_out(asked.out, [asked.nodes, asked.edges])
@@ -32,6 +34,9 @@ def main(arguments: list[str]) -> None:
 
     sys.path.append(str(Path.cwd()))  # for a user's own detector
     detector = SavedDetector.load(asked.folder)
+    if asked.encoder:
+        moved = detector.encoder.model_copy(update={"model": asked.encoder})
+        detector = replace(detector, encoder=moved)
     table = checked(TableOptions, detector.table.model_dump() | options.table_options(asked))
     rate = options.given(asked, "false_alarm_rate", "fdr")
     with options.named_as_options():

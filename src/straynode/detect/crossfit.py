@@ -49,7 +49,7 @@ class Recipe:
         scores = detector.score(state, replace(task, outliers=None), **self.score_options)
         if scores.score.shape != (len(task.graph),) or not np.isfinite(scores.score).all():
             raise StraynodeError(f"{self.module} did not give every node one finite score")
-        return scores
+        return replace(scores, signals=scores.signals or {self.module.split(".")[-1]: scores.score})
 
 
 Model = tuple[Fold, Arrays]
@@ -145,6 +145,6 @@ def _verdicts(
             excess[name] = excess.get(name, 0) + lead
     p_value, score = calibrate(scores, held_out)
     # The signal that stands furthest above its mean on the held-out nodes.
-    signal = np.array(list(excess))[np.argmax(list(excess.values()), axis=0)] if excess else ""
+    signal = np.array(list(excess))[np.argmax(list(excess.values()), axis=0)]
     columns = (nodes, score, p_value, votes.argmax(axis=1), signal)
     return pd.DataFrame(dict(zip(VERDICT_TYPES, columns, strict=True))).astype(VERDICT_TYPES)
