@@ -7,9 +7,8 @@ latency-wait: 60
 retries: 2
 slurm-requeue: true
 
-# These two need no accounting daemon. Where there is one, sacct remembers jobs for longer.
+# squeue needs no accounting daemon. Where there is one, sacct remembers jobs for longer.
 slurm-status-command: squeue
-slurm-no-account: true
 
 # default-resources:
 #   slurm_partition: short

@@ -41,7 +41,8 @@ def test_it_names_the_setting_file_or_code_that_differs(project):
 
 
 def test_cached_replies_are_free_and_only_new_prompts_are_counted_and_shown(project, server):
-    shutil.rmtree(project.folder / "store")
+    for folder in ("store", "results"):
+        shutil.rmtree(project.folder / folder)
     project.config["llms"]["lab"]["price"] = {"input": 1000, "output": 2000}
     output = straynode(project, "plan", "--prompts")
     assert bill(output)["Total"][0::4] == [0, 0]
@@ -55,7 +56,7 @@ def test_cached_replies_are_free_and_only_new_prompts_are_counted_and_shown(proj
     assert (calls, cached) == (3, 8)
     assert dollars == pytest.approx(sent / 1000 + received / 500, rel=0.02)
     assert output.count("--- prompt\nEntry 1: ") == 3
-    assert output.count("--- prompt, with stand-ins\nNew entry: ") == 10
+    assert output.count("--- prompt, with stand-ins\nNew entry: ") == 3
     assert contents(project.folder / "cache") == before
     assert len(server.requests) == asked
     assert not (project.folder / "store").exists()

@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
         workflow.check()
         pending = jobs_to_run(workflow, targets)
         if not pending:
-            print("Nothing to run: every result is stored.")
+            print("Nothing to run: the results are up to date.")
             return
         tallies = _tallies(workflow, pending, Path(scratch), asked.prompts)
         if asked.prompts:

@@ -11,15 +11,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 from unittest.mock import patch
 
 import numpy as np
 
-from straynode.encode.cache import cached_vectors
 from straynode.errors import StraynodeError
 from straynode.forecast.samples import SAMPLED, run_sample
-from straynode.forecast.stand_ins import STAND_INS, random_vectors
+from straynode.forecast.stand_ins import STAND_INS, cached_or_random
 from straynode.forecast.tally import COUNTS, CountingLLM, Tally
 from straynode.graph.catalog import Download
 from straynode.graph.download import mirrored
@@ -88,7 +87,7 @@ class Rehearsal:
         job.output.mkdir()
         replaced = self._remembered | {
             "straynode.jobs.llm.LLM": partial(CountingLLM, tally=tally, asked=self._asked),
-            "straynode.encode.texts.cached_vectors": partial(_cached_or_random, tally),
+            "straynode.encode.texts.cached_vectors": partial(_vectors, tally),
             "sys.stdout": io.StringIO(),
             "sys.stderr": io.StringIO(),
         }
@@ -159,12 +158,7 @@ def _would_download(artifact: Artifact) -> bool:
     return not all(mirrored(Download(**item), artifact.context["mirror"]) for item in downloads)
 
 
-def _cached_or_random(tally: Tally, texts: Sequence[str], folder: Path, load: Any) -> np.ndarray:
-    def refuse() -> NoReturn:
-        raise Unavailable
-
-    try:
-        return cached_vectors(texts, folder, refuse)
-    except Unavailable:
-        tally.exact = False
-        return random_vectors(len(texts))
+def _vectors(tally: Tally, texts: Sequence[str], folder: Path, load: Any) -> np.ndarray:
+    vectors, missing = cached_or_random(texts, folder)
+    tally.exact &= not missing
+    return vectors

@@ -5,6 +5,8 @@ Each takes the place of a script's `main`, and is right in size but not in conte
 
 import random
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -37,9 +39,28 @@ WIDTH = 64
 ANNOTATED_SAMPLE = 50
 
 
-def random_vectors(count: int) -> np.ndarray:
-    vectors = np.random.default_rng(count).standard_normal((count, WIDTH), np.float32)
+def random_vectors(count: int, width: int = WIDTH) -> np.ndarray:
+    vectors = np.random.default_rng(count).standard_normal((count, width), np.float32)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def cached_or_random(texts: Sequence[str], folder: Path) -> tuple[np.ndarray, list[str]]:
+    """Vectors from the embedding cache, and the texts that got random ones instead."""
+    missing: list[str] = []
+
+    def note(batch: Sequence[str]) -> np.ndarray:
+        missing.extend(batch)
+        return np.zeros((len(batch), 1), np.float32)
+
+    with TemporaryDirectory() as links:  # so that the zeros are not cached
+        for shard in folder.glob("*.safetensors"):
+            Path(links, shard.name).symlink_to(shard.resolve())
+        vectors = cached_vectors(texts, Path(links), lambda: note)
+    if vectors.shape[1] == 1:
+        return random_vectors(len(texts)), missing
+    blank = ~vectors.any(axis=1)
+    vectors[blank] = random_vectors(blank.sum(), vectors.shape[1])
+    return vectors, missing
 
 
 def build_graph(job: Job, tally: Tally) -> None:
@@ -101,19 +122,11 @@ def annotate_nodes(job: Job, tally: Tally) -> None:
 
 
 def embed_hosted(job: Job, tally: Tally) -> None:
-    """Runs the embedding cache on links to its shards, to learn which texts it lacks."""
     from straynode.llm.embeddings import _split
 
     spec, texts = LLMSpec.model_validate(job.context["llm"]), Graph.load(job.inputs["graph"]).texts
-    for shard in (job.cache / "embeddings" / fingerprint(spec.identity())).glob("*.safetensors"):
-        (job.output / shard.name).symlink_to(shard.resolve())
-    calls: list[list[str]] = []
-
-    def note(missing: Sequence[str]) -> np.ndarray:
-        calls.extend(_split(missing))
-        return np.zeros((len(missing), 1), np.float32)
-
-    cached_vectors(texts, job.output, lambda: note)
+    folder = job.cache / "embeddings" / fingerprint(spec.identity())
+    calls = _split(cached_or_random(texts, folder)[1])
     sent = [text for call in calls for text in call]
     tokens = sum(map(count_tokens, sent))
     cost = spec.cost(Tokens(tokens)) if sent else 0
