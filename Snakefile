@@ -13,6 +13,7 @@ report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
 include: "rules/views.smk"
 include: "rules/graph.smk"
 include: "rules/outliers.smk"

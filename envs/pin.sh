@@ -26,7 +26,6 @@ pin envs/requirements-dev.txt --group dev --constraints envs/requirements.txt "$
 # For \`--sdm conda\`. Written by envs/pin.sh.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

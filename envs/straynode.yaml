@@ -1,7 +1,6 @@
 # For `--sdm conda`. Written by envs/pin.sh.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

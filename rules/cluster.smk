@@ -1,23 +1,5 @@
 # What needs the network, which compute nodes may lack.
 
-from straynode.workflow.resources import asks_a_server, local_models
-
-
-@cache
-def everything():
-    WORKFLOW.add_every_experiment()
-    return list(PLAN.artifacts.values())
-
-
-def downloads(wildcards):
-    return [item.manifest for item in everything() if item.stage == "retrieve_dataset"]
-
-
-def prefetch_command(wildcards):
-    models = {model for item in everything() for model in local_models(item).values()}
-    words = [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
-    return shlex.join([PYTHON, str(ROOT / "scripts" / "prefetch.py"), *words])
-
 
 rule prefetch:
     """Download the data sets and models of the config and of its experiments."""
@@ -36,16 +18,6 @@ rule prefetch:
         command=prefetch_command,
     shell:
         RUN
-
-
-def online_keys():
-    """By stage, the jobs that stay on the login node. Only a cluster run sets `nodes`."""
-    keys = {}
-    submits = workflow.is_main_process and workflow.resource_settings.nodes
-    for item in everything() if submits and WORKFLOW.planner.config.login_node else []:
-        if item.stage == "retrieve_dataset" or asks_a_server(item):
-            keys.setdefault(item.stage, []).append(item.key)
-    return keys
 
 
 # Snakemake places whole rules, and one stage may ask both a hosted LLM and a local one.

@@ -20,7 +20,7 @@ from straynode.store.locks import LOCAL, claim_working_directory
 from straynode.store.plan import MANIFEST
 from straynode.workflow.assemble import assemble
 from straynode.workflow.preflight import check_llms
-from straynode.workflow.resources import model_megabytes, wants_gpu
+from straynode.workflow.resources import wants_gpu
 
 with exit_on_error():
     WORKFLOW = assemble(config, ROOT)
@@ -32,8 +32,7 @@ PLAN = WORKFLOW.plan
 ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml").replace("{", "{{").replace("}", "}}")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if IN_CONDA else sys.executable
-HAS_GPUS = bool(workflow.global_resources.get("gpu").value)
-HELD = []
+HELD_LOCKS = []
 ABOUT = "{rule}: {params.about}"
 RUN = "{params.command} 2>&1 | tee {log:q}"
 
@@ -45,7 +44,7 @@ wildcard_constraints:
 # Not while parsing: a dry run, or a target that asks no LLM, needs no key.
 onstart:
     with exit_on_error():
-        HELD.append(claim_working_directory())
+        HELD_LOCKS.append(claim_working_directory())
         jobs = workflow.dag.needrun_jobs()
         check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
 
@@ -92,39 +91,3 @@ def command(wildcards, output):
     # A submitted job runs in a Snakemake of its own, on the device that the cluster gave it.
     device = ["gpu" if wants_gpu(artifact) else "cpu"] if workflow.is_main_process else []
     return shlex.join([PYTHON, "-u", str(ROOT / "scripts" / "run_job.py"), str(path), *device])
-
-
-def megabytes(wildcards):
-    if key := wildcards.get("key"):
-        return planned(key).megabytes
-    return max(view.megabytes for view in WORKFLOW.views.values())
-
-
-def grows(base, per_megabyte):
-    """A resource that grows with the graph's files, and with each retry."""
-    return lambda wildcards, attempt: attempt * int(base + per_megabyte * megabytes(wildcards))
-
-
-def model_memory(wildcards, attempt):
-    return grows(model_megabytes(planned(wildcards.key)), 10)(wildcards, attempt)
-
-
-def gpu(wildcards):
-    """Asked for only after `--resources gpu=N`: a cluster without GPUs would refuse the job."""
-    return int(HAS_GPUS and wants_gpu(planned(wildcards.key)))
-
-
-def graph_threads(wildcards):
-    """On a small graph, several jobs side by side are faster than several threads each."""
-    return 1 + min(7, int(megabytes(wildcards) / 25))
-
-
-def local_llm(wildcards):
-    return planned(wildcards.key).context["llm"]["provider"] == "transformers"
-
-
-def llm_threads(wildcards):
-    return MODEL_THREADS if local_llm(wildcards) else 1
-
-
-MODEL_THREADS = 8

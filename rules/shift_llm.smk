@@ -1,9 +1,3 @@
-# A job that takes its answers from a recording has no LLM.
-def answering_threads(wildcards):
-    asks = "llm" in planned(wildcards.key).context
-    return max(llm_threads(wildcards) if asks else 1, graph_threads(wildcards))
-
-
 rule read_answers:
     """Read a file of recorded LLM answers."""
     input:

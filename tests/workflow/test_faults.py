@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import threading
 import time
@@ -60,6 +61,11 @@ def test_a_run_stops_at_the_cap_survives_a_kill_and_pays_for_nothing_twice(light
     rows = ledger(light)
     assert set(rows) == LLM_STAGES
     assert sum(int(row["calls"]) for row in rows.values()) == len(own_server.requests)
+    calls, _, sent, *_ = (
+        re.search(r"^Total (.*)", planned, re.MULTILINE)[1].replace(",", "").split()
+    )
+    assert int(calls) == len(own_server.requests)
+    assert int(sent) == pytest.approx(sum(c.input_tokens for c in own_server.requests), rel=0.25)
     assert len(light.rows()) == 1
     assert "Nothing to be done" in light.run()
 

@@ -110,12 +110,7 @@ def _llm(asked: Namespace) -> dict[str, str]:
 
 def _read_config(path: Path) -> dict[str, Any]:
     """Only settings are taken: the tasks that the file lists are for `straynode run`."""
-    import yaml
+    from straynode.cli.project import read_config_file
 
-    try:
-        values = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold a map of config keys")
+    values = read_config_file(path)
     return {key: value for key, value in values.items() if key not in ("detection", "shift")}

@@ -24,6 +24,8 @@ def add_options(parser: ArgumentParser, configfile: str = "as for `straynode run
 
 def read_config(files: Sequence[Path], settings: Sequence[str]) -> dict[str, Any]:
     """The files merged in order, or else the example, with `--config` on top."""
+    if absent := [path for path in files if not path.exists()]:
+        raise InputError(f"there is no config file {absent[0]}; targets go before --configfile")
     layers = [read_config_file(path) for path in files or [workflow_root() / "config/config.yaml"]]
     for setting in settings:
         key, equals, text = setting.partition("=")
@@ -34,8 +36,6 @@ def read_config(files: Sequence[Path], settings: Sequence[str]) -> dict[str, Any
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"there is no config file {path}; other arguments go before --configfile")
     values = _parsed(path.read_bytes(), path) or {}
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold a map of config keys")

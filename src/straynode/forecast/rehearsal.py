@@ -108,7 +108,7 @@ class Rehearsal:
         stage = artifact.stage
         if stage in STAND_INS and (stage in NEVER_RUN or not self._inputs_are_real(artifact)):
             tally.exact = stage == "embed_hosted"  # which sends the graph's own texts
-            return partial(STAND_INS[stage], tally=tally)
+            return lambda job: STAND_INS[stage](job, tally)
         if not (stage in CHEAP or _asks(artifact)) or _would_download(artifact):
             raise Unavailable(f"it depends on {stage}, which has not run")
         main = runpy.run_path(str(self.plan.scripts / f"{stage}.py"))["main"]
