@@ -34,7 +34,7 @@ from straynode.report.tables import Number, Table
 REGIMES = ["abundant", "rare", "unseen"]
 SMALLEST_KNOWN, MOST_KNOWN = 40, 6
 KNOWN_TEXTS = 60
-Figures = Iterator[tuple[tuple[str, ...], float]]
+Figures = Iterator[tuple[str, float]]
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ def judged(scores: Scores, truth: Truth) -> float:
 
 
 def ablation(case: Case) -> Figures:
-    yield ("blend",), case.blend()
+    yield "blend", case.blend()
     for part in blend.PARTS:
         if part != "outlier_match":
-            yield (f"without {part}",), case.blend(part)
+            yield f"without {part}", case.blend(part)
 
 
 def stress(case: Case) -> Figures:
@@ -99,9 +99,9 @@ def stress(case: Case) -> Figures:
         ),
     }
     for name, hard in cases.items():
-        yield (name, "blend"), hard.blend()
-        yield (name, "text alone"), hard.blend("links")
-        yield (name, "GRASP"), hard.grasp()
+        yield f"{name}: blend", hard.blend()
+        yield f"{name}: text alone", hard.blend("links")
+        yield f"{name}: GRASP", hard.grasp()
 
 
 def outliers(case: Case, files: list[Path], matching: list[str]) -> Figures:
@@ -115,10 +115,10 @@ def outliers(case: Case, files: list[Path], matching: list[str]) -> Figures:
     tables["known-class texts"] = [
         (late.graph.texts[truth.test[index]], case.known[truth.labels[index]]) for index in drawn
     ]
-    yield ("none",), case.blend()
+    yield "none", case.blend()
     for name, rows in tables.items():
         texts, categories = map(list, zip(*rows, strict=True))
-        yield (name,), case.blend(outliers=Outliers(texts, categories, case.embed(texts)))
+        yield name, case.blend(outliers=Outliers(texts, categories, case.embed(texts)))
 
 
 def draw_known(graph: Graph, seed: int) -> list[str]:
@@ -131,13 +131,10 @@ def draw_known(graph: Graph, seed: int) -> list[str]:
 
 
 def tabulate(title: str, runs: pd.DataFrame, columns: list[str]) -> Table:
-    means = [runs.groupby(["row", name], sort=False)["auroc"].mean() for name in columns]
-    headings = [value for name in columns for value in runs[name].unique()]
-    rows = [
-        [", ".join(row), *(Number(value) for part in means for value in part[[row]])]
-        for row in runs["row"].unique()
-    ]
-    return Table(title, ["", *headings], rows)
+    parts = [runs.pivot_table("auroc", "row", name, sort=False) for name in columns]
+    means = pd.concat(parts, axis="columns")
+    rows = [[str(row), *map(Number, figures)] for row, figures in means.iterrows()]
+    return Table(title, ["Run", *means.columns], rows)
 
 
 def main() -> None:
