@@ -1,4 +1,4 @@
-"""Results on a GPU agree with the CPU's. The rest of the suite uses the GPU too, if there is one."""
+"""Results on a GPU agree with the CPU's. The other tests use a GPU too, if there is one."""
 
 import numpy as np
 import pytest

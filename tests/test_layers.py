@@ -1,0 +1,56 @@
+"""Imports run one way, and planning loads nothing heavy."""
+
+import ast
+import subprocess
+import sys
+
+from support.project import ROOT
+
+LIBRARY = ROOT / "src" / "straynode"
+LAYERS = [
+    {"errors", "files", "fingerprint", "hardware", "hub"},
+    {"graph", "store"},
+    {"llm", "encode", "gnn"},
+    {"outliers", "detect", "shift"},
+    {"report", "jobs"},
+    {"config"},
+    {"workflow"},
+    {"api", "forecast"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+LAYER = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_a_package_imports_only_from_the_layers_below_it():
+    wrong = []
+    for path in LIBRARY.rglob("*.py"):
+        package = path.relative_to(LIBRARY).parts[0].removesuffix(".py")
+        for top, *rest in imported(path):
+            if top == "snakemake" and package != "cli":
+                wrong.append(f"{path} imports snakemake")
+            foreign = top == "straynode" and rest[0] != package
+            if foreign and LAYER[rest[0]] >= max(1, LAYER[package]):
+                wrong.append(f"{path} imports {rest[0]}")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_planning_the_example_loads_no_heavy_library(tmp_path):
+    program = f"""
+import sys, yaml
+from pathlib import Path
+from straynode.workflow.assemble import assemble
+root = Path({str(ROOT)!r})
+assemble(yaml.safe_load((root / "config/config.yaml").read_text()), root).check()
+print(sorted({{"torch", "transformers", "pandas", "sklearn", "scipy"}} & set(sys.modules)))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert done.stdout.strip() == b"[]", done.stderr
