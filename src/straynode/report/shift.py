@@ -16,6 +16,7 @@ from straynode.report.shift_runs import (
     labels_in,
     load_runs,
     mean_of,
+    stand_ins,
     with_highest,
 )
 from straynode.report.tables import Cell, Number, Table
@@ -24,8 +25,7 @@ MEANING = (
     "Each classifier learns on one part of the graph. It is tested on like nodes (ID), and on "
     "nodes that differ in degree, number of distinct words or year (OOD). Under a covariate shift "
     "that value itself moves; under a concept shift its tie to the class is reversed. Accuracies "
-    "are in percent: the mean over seeds ± the standard deviation. A name in brackets is a model "
-    "that stands in for the paper's."
+    "are in percent: the mean over seeds ± the standard deviation."
 )
 # The paper's tables by pipeline: the families in each, and the start of its methods' names.
 PIPELINES = {
@@ -47,6 +47,8 @@ def sections(
     every_run = load_runs(cells)
     rows = [[_plain(name, run[name]) for name in COLUMNS] for run in every_run]
     notes = [MEANING]
+    if any(run["method"] == "multiview" for run in every_run):
+        notes.append("multiview and the annotators adapt to the test nodes, without their labels.")
     if graph_sample:
         notes.append(f"Each graph was cut to at most {graph_sample:,} nodes.")
     if test_sample:
@@ -62,7 +64,7 @@ def sections(
         blocks.append(_answers(asked))
     blocks += _pipeline_tables(runs)
     if studies:
-        blocks.append(_study(studies))
+        blocks += [_study(studies, whole=True), _study(studies, whole=False)]
     return [Section("Shift", blocks, data=[Table("Runs", COLUMNS, rows, name="shift")])]
 
 
@@ -85,7 +87,7 @@ def _overview(runs: list[Run]) -> Table:
         "OOD accuracy",
         ["Method", *(", ".join(cell) for cell in cells), "Mean", "Average rank"],
         list(zip(labels, *columns, with_highest(means), average_ranks(columns), strict=True)),
-        "The highest mean in each column is bold.",
+        f"The highest mean in each column is bold. {stand_ins(runs)}",
         name="shift-summary",
     )
 
@@ -104,20 +106,22 @@ def _splits(cells: list[dict[str, Any]]) -> Table:
         "test_aligned": "Aligned, test",
         "class_distance": "Class distance",
     }
-    rows = []
+    rows, notes = [], []
     for cell, members in grouped(cells, "dataset", "shift").items():
         summaries = [read_json(member["split"] / "summary.json") for member in members]
         made = [summary for summary in summaries if "note" not in summary]
-        note = next((summary["note"] for summary in summaries if "note" in summary), "")
-        rows.append([*cell, *(bare(mean_of(made, name, digits=0)) for name in figures), note])
+        reasons = {summary["note"] for summary in summaries if "note" in summary}
+        notes += [f" For {', '.join(cell)}, there is {reason}." for reason in sorted(reasons)]
+        rows.append([*cell, *(bare(mean_of(made, name, digits=0)) for name in figures)])
     return Table(
         "Splits, and how strong each shift is",
-        ["Data set", "Shift", *figures.values(), "Note"],
+        ["Data set", "Shift", *figures.values()],
         rows,
         "Means over seeds. Left out are nodes with no label or, under a time shift, no year. The "
         "median is of the degree, word count or year. Aligned is the percentage whose half "
         "of the classes goes with their half of that value; a concept shift reverses it. Class "
-        "distance is the total variation between the training and OOD test classes, in percent.",
+        "distance is the total variation between the training and OOD test classes, in percent."
+        + "".join(notes),
         name="shift-splits",
     )
 
@@ -133,7 +137,8 @@ def _pipeline_tables(runs: list[Run]) -> Iterator[Table]:
             if "annotator" in families:  # The paper shows these beside its plain GCN.
                 members = [run for run in everything if run["method"] == "gcn-sbert"] + members
             name = f"shift-{title.lower().replace(',', '').replace(' ', '-')}-{shift}"
-            yield Table(f"{title}: {shift}", *_beside_the_paper(members), name=name, folded=True)
+            columns, rows = _beside_the_paper(members)
+            yield Table(f"{title}: {shift}", columns, rows, stand_ins(members), name, folded=True)
 
 
 def _beside_the_paper(runs: list[Run]) -> tuple[list[str], list[Any]]:
@@ -213,7 +218,9 @@ def _answers(runs: list[Run]) -> Table:
     )
 
 
-def _study(studies: list[dict[str, Any]]) -> Table:
+def _study(studies: list[dict[str, Any]], *, whole: bool) -> Table:
+    metric = "ood_accuracy" if whole else "ood_accuracy_unannotated"
+    scored = "all OOD test nodes" if whole else "the OOD test nodes that were not annotated"
     rows = [cell | row for cell in studies for row in read_json(cell["study"] / "study.json")]
     sources = [source for (source,) in grouped(rows, "labels")]
     table = []
@@ -224,21 +231,19 @@ def _study(studies: list[dict[str, Any]]) -> Table:
                 *names,
                 bare(mean_of(group, "gcn_accuracy_on_chosen")),
                 bare(mean_of(given.get(("recorded",), []), "annotation_accuracy")),
-                *(
-                    mean_of(given.get((source,), []), "ood_accuracy_unannotated")
-                    for source in sources
-                ),
+                *(mean_of(given.get((source,), []), metric) for source in sources),
             ]
         )
     return Table(
-        "Selection and annotation accuracy (the paper's Appendix C; uses true test labels)",
+        f"Selection and annotation accuracy, on {scored} (Appendix C; uses true test labels)",
         [
             *("Data set", "Shift", "Method", "Selection"),
             *("GCN right on the chosen", "Recording right on the chosen"),
             *(f"Labels: {source}" for source in sources),
         ],
         table,
-        "OOD accuracy on the nodes that were not annotated. The chosen nodes are given their true "
-        "labels, with a share changed at random, so these figures are no method's result.",
-        name="shift-annotation-study",
+        "The chosen nodes are given their true labels, with a share changed at random, so these "
+        "figures are no method's result. Choosing hard nodes leaves easier ones unannotated.",
+        name="shift-annotation-study" + ("" if whole else "-unannotated"),
+        folded=not whole,
     )

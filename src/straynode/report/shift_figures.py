@@ -13,7 +13,7 @@ def gap_figure(runs: list[Run]) -> Picture:
     """The paper's Figure 7."""
     labels = labels_in(runs)
     datasets, shifts = list(grouped(runs, "dataset")), list(grouped(runs, "shift"))
-    size = (max(2.5, 7 / len(shifts)), 1.1 + 0.19 * len(labels))
+    size = (max(2.6, 7 / len(shifts)), 1.1 + 0.19 * len(labels))
     with panels(len(datasets), len(shifts), size, sharex="row", sharey=True) as (figure, axes):
         for (dataset, shift), members in grouped(runs, "dataset", "shift").items():
             axis = axes[datasets.index((dataset,)), shifts.index((shift,))]
@@ -26,7 +26,7 @@ def gap_figure(runs: list[Run]) -> Picture:
                     axis.plot(outside.value, height, "o", color=RED)
                 if paper := mean_of(group, "paper_ood"):
                     axis.plot(paper.value, height, "|", color="black", markersize=8)
-            axis.set(title=f"{dataset}, {shift}", xlabel="Accuracy")
+            axis.set(title=f"{dataset}\n{shift}", xlabel="Accuracy")
         for axis in axes.flat:
             if not axis.lines:
                 axis.text(
@@ -48,7 +48,7 @@ def cost_figure(runs: list[Run]) -> Picture:
         if any(run["cost_usd"] for run in members)
     ]
     labels = labels_in(runs)
-    with panels(len(datasets), 1, (8, max(3, 0.24 * len(labels)))) as (figure, axes):
+    with panels(len(datasets), 1, (7, max(3, 0.24 * len(labels)))) as (figure, axes):
         for axis, members in zip(axes.flat, datasets, strict=True):
             for (label,), group in grouped(members, "label").items():
                 shape, colour = divmod(labels.index(label), len(COLOURS))

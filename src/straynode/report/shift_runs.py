@@ -20,14 +20,15 @@ COLUMNS = (
 def load_runs(cells: list[dict[str, Any]]) -> list[Run]:
     """Every run has each of `COLUMNS`, and a `label` for tables."""
     runs = []
+    llms = {run["llm"] for cell in cells for run in cell["runs"]} - {"none"}
     for cell in cells:
         shared = {name: cell[name] for name in ("dataset", "shift", "seed")}
         shared["note"] = read_json(cell["split"] / "summary.json").get("note")
         for run, metrics in zip(
             cell["runs"], read_json(cell["metrics"] / "metrics.json"), strict=True
         ):
-            label = run["method"] + (f" [{run['model']}]" if run["stand_in"] else "")
-            label += "" if run["llm"] == "none" else f", LLM {run['llm']}"
+            label = run["method"] + (" *" if run["stand_in"] else "")
+            label += f", LLM {run['llm']}" if len(llms) > 1 and run["llm"] in llms else ""
             runs.append(dict.fromkeys(COLUMNS) | shared | run | metrics | {"label": label})
     return runs
 
@@ -66,3 +67,12 @@ def average_ranks(columns: Sequence[Sequence[Number | None]]) -> list[Number | N
 
 def labels_in(runs: Iterable[Run]) -> list[str]:
     return list(dict.fromkeys(run["label"] for run in runs))
+
+
+def stand_ins(runs: Iterable[Run]) -> str:
+    """What the mark on a label means, for a caption."""
+    models = [
+        f"{model} ({', '.join(dict.fromkeys(run['method'].split('+')[0] for run in group))})"
+        for (model,), group in grouped((run for run in runs if run["stand_in"]), "model").items()
+    ]
+    return f"* Another model stands in for the paper's: {'; '.join(models)}." if models else ""
