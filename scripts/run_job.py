@@ -12,11 +12,12 @@ WORKFLOW = Path(__file__).resolve().parents[1]
 def main(path: str, device: str = "") -> None:
     """Without a `device`, the cluster's scheduler has chosen one."""
     from straynode.errors import exit_on_error
+    from straynode.store.code import plug_in_folders
     from straynode.store.runner import run
     from straynode.workflow.gpus import VISIBLE, own_gpu
 
     description = json.loads(Path(path).read_bytes())
-    sys.path.append(str(Path.cwd()))  # for a user's own detector
+    sys.path += plug_in_folders()
     with exit_on_error(), ExitStack() as stack:
         if device == "gpu":
             stack.enter_context(own_gpu())

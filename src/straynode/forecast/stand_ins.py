@@ -12,7 +12,6 @@ import numpy as np
 
 from straynode.encode.cache import cached_vectors
 from straynode.files import write_arrays
-from straynode.fingerprint import fingerprint
 from straynode.forecast.tally import Tally, made_up_words
 from straynode.graph.catalog import CATALOG
 from straynode.graph.model import Graph, undirected
@@ -122,11 +121,10 @@ def annotate_nodes(job: Job, tally: Tally) -> None:
 
 
 def embed_hosted(job: Job, tally: Tally) -> None:
-    from straynode.llm.embeddings import _split
+    from straynode.llm.embeddings import _split, hosted_folder
 
     spec, texts = LLMSpec.model_validate(job.context["llm"]), Graph.load(job.inputs["graph"]).texts
-    folder = job.cache / "embeddings" / fingerprint(spec.identity())
-    calls = _split(cached_or_random(texts, folder)[1])
+    calls = _split(cached_or_random(texts, hosted_folder(job.cache, spec))[1])
     sent = [text for call in calls for text in call]
     tokens = sum(map(count_tokens, sent))
     cost = spec.cost(Tokens(tokens)) if sent else 0

@@ -64,7 +64,7 @@ class CountingLLM(LLM):
     def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
         keys, sent = self._prepare(requests)
         given = dict(zip(keys, requests, strict=True))
-        entries = {key: self._cache.get(key) for key in given}
+        entries = {key: self._settled(key) for key in given}
         if self._tally.expects_no_cache and any(entries.values()):
             raise PartlyCached
         new = [key for key in given if key not in self._asked_before]

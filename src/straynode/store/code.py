@@ -2,6 +2,8 @@
 
 import ast
 import importlib.util
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -10,20 +12,28 @@ from straynode.errors import InputError
 from straynode.fingerprint import hash_bytes
 
 PACKAGE = "straynode"
+# Names the shell's folder for `straynode detect`, whose working directory is another.
+PLUG_IN_FOLDER = "STRAYNODE_PLUG_IN_FOLDER"
+LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+
+
+def plug_in_folders() -> list[str]:
+    """Searched after `sys.path`, by planner and job alike, so that no file hides a library."""
+    return [*filter(None, [os.environ.get(PLUG_IN_FOLDER)]), str(Path.cwd())]
 
 
 class Sources:
     """Reads each file once, so that every key of a plan sees the same version of it.
 
-    Imports are followed into straynode, into the packages of plug-ins and into modules of the
-    working directory. Other libraries are recorded in manifests by version instead.
+    Imports are followed into straynode, into the packages of plug-ins, and into modules that lie
+    beside a plug-in or in the working directory. Manifests record other libraries by version.
     """
 
     def __init__(self) -> None:
         self.hashes: dict[Path, str] = {}
         self._trees: dict[Path, ast.Module] = {}
         self._imports: dict[Path, set[str]] = {}
-        self._roots: dict[tuple[str, bool], Path | None] = {}
+        self._roots: dict[str, Path | None] = {}
         self._closures: dict[tuple[Path, tuple[str, ...]], dict[str, Path]] = {}
 
     def tree(self, path: Path) -> ast.Module:
@@ -36,12 +46,9 @@ class Sources:
                 raise InputError(f"{path}, line {error.lineno}: {error.msg}") from error
         return self._trees[path]
 
-    def locate(self, module: str, *, installed: bool = True) -> Path | None:
-        """A module's file. With `installed` false, only the working directory is searched."""
+    def locate(self, module: str) -> Path | None:
         top, *rest = module.split(".")
-        if (top, installed) not in self._roots:
-            self._roots[top, installed] = _root(top, installed)
-        root = self._roots[top, installed]
+        root = self._root(top)
         if root is None:
             return None
         stem = root.joinpath(*rest)
@@ -53,16 +60,29 @@ class Sources:
         named = tuple(sorted(modules))
         if (script, named) not in self._closures:
             followed = {PACKAGE, *(module.partition(".")[0] for module in named)}
+            holders = {root.parent for root in map(self._root, followed - {PACKAGE}) if root}
+            own = {folder for folder in holders if folder.name not in LIBRARY_FOLDERS}
+            own |= set(map(Path, plug_in_folders()))
             found = {f"scripts/{script.name}": script}
             waiting = self._imported_by(script, "").union(*map(_with_parents, named))
             seen = set()
             while waiting:
                 seen.add(module := waiting.pop())
-                if path := self.locate(module, installed=module.partition(".")[0] in followed):
+                root = self._root(top := module.partition(".")[0])
+                if (
+                    root
+                    and (top in followed or root.parent in own)
+                    and (path := self.locate(module))
+                ):
                     found[module] = path
                     waiting |= self._imported_by(path, module) - seen
             self._closures[script, named] = dict(sorted(found.items()))
         return self._closures[script, named]
+
+    def _root(self, top: str) -> Path | None:
+        if top not in self._roots:
+            self._roots[top] = _find_root(top)
+        return self._roots[top]
 
     def _imported_by(self, path: Path, module: str) -> set[str]:
         if path not in self._imports:
@@ -72,13 +92,19 @@ class Sources:
         return self._imports[path]
 
 
-def _root(top: str, installed: bool) -> Path | None:
+def _find_root(top: str) -> Path | None:
     """Where a top-level package's folder, or a lone module's file less its suffix, lies."""
     if top == PACKAGE:
         return Path(__file__).parents[1]
-    spec = PathFinder.find_spec(top, [str(Path.cwd())])
-    if spec is None and installed:
-        spec = importlib.util.find_spec(top)
+    if top in sys.stdlib_module_names or top == "__main__":
+        return None
+    last = plug_in_folders()
+    first = [entry for entry in sys.path if os.path.abspath(entry) not in last]
+    spec = PathFinder.find_spec(top, first + last)
+    if spec is None and top not in sys.modules:
+        spec = importlib.util.find_spec(top)  # an editable install may have a finder of its own
+    elif spec is None:
+        spec = getattr(sys.modules[top], "__spec__", None)
     if spec is None:
         return None
     if spec.submodule_search_locations:

@@ -14,9 +14,13 @@ from straynode.files import read_json, sync, write_json
 from straynode.fingerprint import hash_file
 from straynode.store.job import Job
 from straynode.store.locks import artifact_lock, view_lock, waiting_for
+from straynode.store.models import cached_commits
 from straynode.store.plan import MANIFEST
+from straynode.store.views import read_markers
 
 MANIFEST_FORMAT = 1
+# Snakemake deletes a rule's output as its job starts, even if another run has just made it.
+SPARE_MANIFEST = ".manifest.json"
 SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 RECORDED_LIBRARIES = (
     *("anthropic", "dgl", "numpy", "openai", "peft", "pyarrow"),
@@ -34,7 +38,7 @@ def run(description: dict[str, Any]) -> None:
     with waiting_for(view_lock() if is_view else artifact_lock(manifest.parent)):
         for abandoned in manifest.parent.glob(SCRATCH):
             shutil.rmtree(abandoned, ignore_errors=True)
-        if is_view or not is_intact(manifest):
+        if is_view or not _intact_or_restored(manifest):
             _build(description)
 
 
@@ -69,6 +73,7 @@ def _build(description: dict[str, Any]) -> None:
         # Stamps, not hashes: an edit that was undone meanwhile may still have been read.
         _refuse([path for path in planned if _stamp(path) != stamps[path]])
         record = {"format": MANIFEST_FORMAT, "about": description["about"], "recipe": recipe}
+        record["commits"] = cached_commits(job.context)
         _publish(scratch, manifest, record | {"seconds": seconds, "versions": _versions()})
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -84,9 +89,18 @@ def is_intact(manifest: Path) -> bool:
 
 def verify(manifest: Path) -> None:
     """Check an artifact against its checksums. A damaged one is withdrawn, to be built again."""
-    if not is_intact(manifest):
+    if not _intact_or_restored(manifest):
         manifest.unlink(missing_ok=True)
         raise StraynodeError(f"{manifest.parent} is damaged; run again to rebuild it")
+
+
+def _intact_or_restored(manifest: Path) -> bool:
+    """Finished files are never made again: they could differ from what later artifacts rest on."""
+    if is_intact(manifest):
+        return True
+    if restorable := is_intact(spare := manifest.with_name(SPARE_MANIFEST)):
+        write_json(manifest, read_json(spare))
+    return restorable
 
 
 def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
@@ -96,8 +110,7 @@ def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
     for path in written:
         sync(path)
     # A view holds one version. Only files that the last one wrote, unchanged since, are removed.
-    for earlier in folder.glob("." + "[0-9a-f]" * len(manifest.stem[1:]) + ".json"):
-        stale = read_json(earlier)["outputs"]
+    for earlier, stale in read_markers(folder).items():
         earlier.unlink()
         for name in stale.keys() - outputs.keys():
             if (folder / name).is_file() and hash_file(folder / name) == stale[name]:
@@ -105,6 +118,8 @@ def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
     for name in outputs:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).replace(folder / name)
+    if manifest.name == MANIFEST:
+        write_json(manifest.with_name(SPARE_MANIFEST), record | {"outputs": outputs})
     write_json(manifest, record | {"outputs": outputs})
 
 

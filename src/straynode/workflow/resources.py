@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from straynode.store.models import cached_snapshot, model_specs
 from straynode.store.plan import Artifact
 
 # Below this a network trains as fast on a CPU, and starting CUDA takes longer than training.
@@ -21,9 +22,8 @@ def local_models(artifact: Artifact) -> dict[str, tuple[str, str]]:
     """The name and revision of each Hugging Face model that a job loads, by its role."""
     return {
         role: (spec["model"], spec["revision"])
-        for role, spec in artifact.context.items()
-        if isinstance(spec, dict) and {"model", "revision"} <= spec.keys()
-        if spec.get("provider", "transformers") == "transformers" and not spec.get("replay")
+        for role, spec in model_specs(artifact.context).items()
+        if not spec.get("replay")
     }
 
 
@@ -45,16 +45,7 @@ def model_megabytes(artifact: Artifact) -> int:
 @cache
 def count_parameters(model: str, revision: str) -> float:
     """From the weights on disk, taken to be of 16 bits, or else from a name such as `Qwen3-8B`."""
-    from huggingface_hub import try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError
-
-    folder: Path | None = Path(model)
-    if not Path(model).is_dir():
-        try:
-            config = try_to_load_from_cache(model, "config.json", revision=revision)
-        except HFValidationError:  # the job says what is wrong with the name
-            config = None
-        folder = Path(config).parent if isinstance(config, str) else None
+    folder = Path(model) if Path(model).is_dir() else cached_snapshot(model, revision)
     if folder and (size := sum(path.stat().st_size for path in folder.glob("*.safetensors"))):
         return size / 2
     if named := SIZE_IN_NAME.search(model.lower()):
