@@ -101,6 +101,7 @@ def test_score_needs_only_the_saved_detector(detect, finished):
         straynode("score", "moved", FILES[2], "--out", "a.csv", "--false-alarm-rate", 0.5) is None
     )
     flags = read_flags("a.csv")
+    assert pd.read_parquet("a.parquet")["id"].tolist() == flags["id"].tolist()
     assert flags["flagged"].equals(flags["p_value"] <= 0.5)
 
 

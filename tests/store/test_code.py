@@ -1,7 +1,7 @@
 import pytest
 
 from straynode.errors import InputError
-from straynode.store.code import Sources
+from straynode.store.code import PLUG_IN_FOLDER, Sources
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_follows_lazy_relative_and_circular_imports_of_a_plug_in(folder):
             "step.py": "import numpy",
             "mine/__init__.py": "",
             "mine/detector.py": "from . import near\ndef score():\n    import loose",
-            "mine/near.py": "try:\n    from .detector import score\nexcept OSError:\n    import spare",
+            "mine/near.py": "try:\n from .detector import score\nexcept OSError:\n import spare",
             "mine/unused.py": "",
             "loose.py": "",
             "spare.py": "",
@@ -45,3 +45,19 @@ def test_a_syntax_error_names_its_line(folder):
     write(folder, {"step.py": "\ndef broken(:"})
     with pytest.raises(InputError, match=r"step\.py, line 2"):
         Sources().closure(folder / "step.py", [])
+
+
+def test_follows_a_plug_ins_neighbours_unless_they_are_installed_libraries(folder, monkeypatch):
+    files = {"step.py": "", "shell/mine.py": "import helpers, packed", "shell/helpers.py": ""}
+    write(folder, files | {"site-packages/packed.py": "import other", "site-packages/other.py": ""})
+    for name in ("shell", "site-packages"):
+        monkeypatch.syspath_prepend(folder / name)
+    found = Sources().closure(folder / "step.py", ["mine", "packed"])
+    assert set(found) == {"scripts/step.py", "mine", "helpers", "packed"}
+
+
+def test_a_users_file_hides_no_library(folder, monkeypatch):
+    files = {"step.py": "", "random.py": "", "shell/numpy.py": ""}
+    write(folder, files | {"shell/mine.py": "import numpy, random"})
+    monkeypatch.setenv(PLUG_IN_FOLDER, str(folder / "shell"))
+    assert set(Sources().closure(folder / "step.py", ["mine"])) == {"scripts/step.py", "mine"}

@@ -67,7 +67,8 @@ def _parser() -> Parser:
 
 def _config(asked: Namespace) -> dict[str, Any]:
     """The workflow runs in DIR, so the shell's paths are made absolute."""
-    from straynode.config import merge, parse_config
+    from straynode.config import LOCAL_LLMS, merge, parse_config
+    from straynode.store.code import PLUG_IN_FOLDER
     from straynode.workflow.methods import built_in_methods
 
     files = options.given(asked, "nodes", "edges", "outliers")
@@ -77,8 +78,9 @@ def _config(asked: Namespace) -> dict[str, Any]:
     dataset: dict[str, Any] = {role: str(path.absolute()) for role, path in files.items()}
     # Flags use no year, so an odd one need not stop the run.
     dataset |= {"year_column": None} | options.table_options(asked) | options.given(asked, "domain")
-    flag: dict[str, Any] = {"dataset": DATASET, "out": "."}
-    flag |= options.given(asked, "method", "seed", "llm", "false_alarm_rate", "fdr")
+    # Only --llm chooses an LLM: one under `flag` in the config file would spend unasked.
+    flag: dict[str, Any] = {"dataset": DATASET, "out": ".", "llm": asked.llm or None}
+    flag |= options.given(asked, "method", "seed", "false_alarm_rate", "fdr")
     if asked.false_alarm_rate:
         flag["fdr"] = None
     changes = {"datasets": {DATASET: dataset}, "flag": flag} | options.given(asked, "budget_usd")
@@ -87,16 +89,15 @@ def _config(asked: Namespace) -> dict[str, Any]:
     if asked.encoder:
         changes["encoder"] = {"model": options.model(asked.encoder)}
     settings = _read_config(asked.configfile) if asked.configfile else {}
-    if asked.llm and asked.llm not in ["local", *(settings.get("llms") or ())]:
+    defined = LOCAL_LLMS | parse_config({"llms": settings.get("llms") or {}}).llms
+    if asked.llm and asked.llm not in defined:
         changes["llms"] = {asked.llm: _llm(asked)}
     elif asked.base_url:
         raise InputError("--base-url goes with --llm PROVIDER:MODEL")
     values = merge(settings, changes)
     parse_config(values)
     if values["flag"].get("method", "blend") not in built_in_methods():
-        # The user's own module may lie in the shell's folder.
-        path = os.environ.get("PYTHONPATH")
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [path, str(Path.cwd())]))
+        os.environ[PLUG_IN_FOLDER] = str(Path.cwd())
     return values
 
 

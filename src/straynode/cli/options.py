@@ -19,7 +19,7 @@ KEYS_AS_OPTIONS = {
     "`drop_missing_edges`": "--drop-missing-edges",
     "`encoding`": "--encoding",
     "`quotes` to false": "--no-quotes",
-    "`budget_usd`": "--budget-usd",
+    "budget_usd": "--budget-usd",
     "`base_url`": "--base-url",
 }
 

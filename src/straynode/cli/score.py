@@ -23,7 +23,12 @@ def main(arguments: list[str]) -> None:
     add("--encoder", type=options.model, metavar="FOLDER", help="where a local encoder is now")
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
-    _check_out(asked.out, [asked.nodes, asked.edges])
+    # CSV and TSV disarm text that looks like a formula, so exact values go beside them.
+    outs = [asked.out]
+    if asked.out.suffix.lower() in (".csv", ".tsv"):
+        outs.append(asked.out.with_suffix(".parquet"))
+    for out in outs:
+        _check_out(out, [asked.nodes, asked.edges])
 
     from straynode.config import checked
     from straynode.detect.saved import SavedDetector
@@ -42,7 +47,8 @@ def main(arguments: list[str]) -> None:
     with options.named_as_options():
         extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
     review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
-    write_flags(review.flags, asked.out)
+    for out in outs:
+        write_flags(review.flags, out)
     if checks["dropped_edges"]:
         print(f"Dropped {checks['dropped_edges']:,} edges to missing nodes.")
     print(f"{summary(review, 'new')}Queue: {asked.out}")

@@ -99,7 +99,7 @@ def _find_root(top: str) -> Path | None:
     if top in sys.stdlib_module_names or top == "__main__":
         return None
     last = plug_in_folders()
-    first = [entry for entry in sys.path if os.path.abspath(entry) not in last]
+    first = [entry for entry in sys.path if str(Path(entry).resolve()) not in last]
     spec = PathFinder.find_spec(top, first + last)
     if spec is None and top not in sys.modules:
         spec = importlib.util.find_spec(top)  # an editable install may have a finder of its own

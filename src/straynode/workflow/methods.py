@@ -1,7 +1,7 @@
 """Reads what a detector's module declares, without importing it or torch."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from straynode.workflow.planner import LIBRARY
 
 SHARED_CLASSIFIER = "straynode.detect.classifier"
 OUTLIER_USES = (None, "real", "linked", "optional")
+DECLARED = {"fit", "score", "OUTLIERS"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) ->
     if path is None and all(part.isidentifier() for part in name.split(".")):
         module, path = name, sources.locate(name)
     body = sources.tree(path).body if path else []
+    _refuse_unreadable(name, body)
     defaults = {
         statement.name: _keyword_defaults(name, statement)
         for statement in body
@@ -57,6 +59,42 @@ def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) ->
         score_options={key: values[key] for key in defaults["score"]},
         outliers=_declared_outliers(name, body),
     )
+
+
+def _refuse_unreadable(name: str, body: list[ast.stmt]) -> None:
+    """A `fit` or `OUTLIERS` that the plan missed would give another detector's results."""
+    assigned = False
+    for statement in body:
+        match statement:
+            case ast.FunctionDef("fit" | "score"):
+                continue
+            case ast.Assign([ast.Name("OUTLIERS")]) | ast.AnnAssign(ast.Name("OUTLIERS")):
+                if not assigned:
+                    assigned = True
+                    continue
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), _, []):
+                continue
+        if hidden := {*DECLARED, "*"}.intersection(_bound_names(statement)):
+            what = "`import *`" if "*" in hidden else f"how `{min(hidden)}` is defined"
+            raise InputError(
+                f"detector {name!r}, line {statement.lineno}: cannot follow {what}; write `fit` "
+                "and `score` with a top-level `def`, and OUTLIERS as one plain assignment"
+            )
+
+
+def _bound_names(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name
+        case ast.Name(name, ast.Store()):
+            yield name
+        case ast.alias(name, alias):
+            yield alias or name
+        case ast.comprehension():
+            return
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _bound_names(child)
 
 
 def _keyword_defaults(name: str, function: ast.FunctionDef) -> dict[str, Any]:
