@@ -45,8 +45,12 @@ def hash_file(path: Path) -> str:
 
 def model_identity(model: str) -> str:
     """A hub model's name, or the hash of a model folder's files."""
-    folder = Path(model)
-    if not folder.is_dir():
+    if not Path(model).is_dir():
         return model
-    files = [path for path in folder.iterdir() if path.is_file() and path.name[0] != "."]
-    return fingerprint({path.name: hash_file(path) for path in files})
+    return fingerprint({path.name: hash_file(path) for path in model_files(model)})
+
+
+def model_files(model: str) -> list[Path]:
+    """The files of a model folder. A hub model has none."""
+    paths = sorted(Path(model).iterdir()) if Path(model).is_dir() else []
+    return [path for path in paths if path.is_file() and path.name[0] != "."]

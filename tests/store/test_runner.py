@@ -14,6 +14,7 @@ SCRIPTS = {
     "follow": "(job.output / 'out').write_text((job.inputs['up'] / 'out').read_text())",
     "edit_and_undo": "text = job.files['a'].read_text(); job.files['a'].write_text('other'); "
     "(job.output / 'out').write_text('other'); job.files['a'].write_text(text)",
+    "draw": "import uuid; (job.output / 'out').write_text(uuid.uuid4().hex)",
     "fail": "(job.output / 'out').write_text('half'); raise OSError('No space left on device')",
 }
 
@@ -94,3 +95,25 @@ def test_a_view_holds_one_version_and_keeps_what_the_user_put_there(plan):
     (view / "notes").write_text("mine")
     build(plan, new)
     assert {path.name for path in view.iterdir()} == {"new", "notes", new.manifest.name}
+
+
+def test_finished_files_outlive_a_manifest_that_another_run_deleted(plan):
+    first = add(plan, "draw")
+    second = plan.add("follow", "test", inputs={"up": first})
+    build(plan, first)
+    drawn = (first.folder / "out").read_text()
+    for artifact in (first, second):
+        first.manifest.unlink()
+        build(plan, artifact)
+        assert first.stored
+        assert (artifact.folder / "out").read_text() == drawn
+
+
+@pytest.mark.parametrize("damage", ["{", "[]", '{"outputs": 3}'])
+def test_a_damaged_view_marker_is_replaced(plan, damage):
+    view = plan.scripts / "results"
+    old, new = (add(plan, "copy", settings={"name": name}, view=view) for name in ("old", "new"))
+    build(plan, old)
+    old.manifest.write_text(damage)
+    build(plan, new)
+    assert new.stored and not old.stored
