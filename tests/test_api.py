@@ -208,3 +208,17 @@ def test_a_browser_draws_the_figure_and_shows_markup_as_text(awkward, tmp_path):
     assert (page.count("<img"), page.count("<script")) == (1, 0)
     pixels = (255 * imread(tmp_path / "page.png")[..., :3]).round()
     assert (pixels == list(bytes.fromhex(RED[1:]))).all(axis=2).sum() > 1000
+
+
+def test_outliers_may_be_an_array_or_a_file_that_is_read_like_the_graph(tmp_path, topic_encoder):
+    detector = Detector("gnnsafe++", encoder=topic_encoder, gnn={"epochs": 1})
+    (tmp_path / "outliers.csv").write_text('text\n"café\n', encoding="cp1252")
+    detector.fit(NODES, EDGES, outliers=tmp_path / "outliers.csv", encoding="cp1252", quotes=False)
+    from_file = detector.flags_
+    assert detector.fit(NODES, EDGES, outliers=np.array(['"café'])).flags_.equals(from_file)
+    detector.save(tmp_path / "out" / "detector")
+    loaded = Detector.load(tmp_path / "out")
+    with pytest.raises(InputError, match="outliers, which are not saved"):
+        loaded.self_check()
+    with pytest.raises(InputError, match="has a detector in detector/"):
+        loaded.save(tmp_path / "out")

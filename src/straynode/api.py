@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from straynode.config import checked
 from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_unlabelled
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels, deal_folds
+from straynode.detect.lookup import load_detector
 from straynode.detect.review import Review, review
 from straynode.detect.saved import SavedDetector, embed
 from straynode.detect.selfcheck import Trial, hide_each_class
@@ -86,7 +87,7 @@ class Detector(BaseEstimator):
         graph, checks, table = _read(nodes, edges, {"year_column": None} | options)
         rate = self._rate()
         check_labels(graph.labels, rate)
-        examples = None if outliers is None else self._examples(outliers, encoder)
+        examples = None if outliers is None else self._examples(outliers, encoder, table)
 
         features = embed(graph.texts, encoder, self._cache())
         whole = recipe.task(graph, features, examples)
@@ -173,11 +174,15 @@ class Detector(BaseEstimator):
     def _cache(self) -> Path | None:
         return None if self.cache is None else Path(self.cache)
 
-    def _examples(self, outliers: File | Sequence[str], encoder: EncoderSpec) -> Outliers:
+    def _examples(
+        self, outliers: File | Sequence[str], encoder: EncoderSpec, table: TableOptions
+    ) -> Outliers:
         if isinstance(outliers, str | PathLike):
-            texts, categories = read_outliers(Path(outliers))
+            texts, categories = read_outliers(Path(outliers), table)
         else:
-            texts, categories = list(outliers), [""] * len(outliers)
+            # NumPy's strings are of a subclass.
+            texts = [str(text) if isinstance(text, str) else text for text in outliers]
+            categories = [""] * len(texts)
         if isinstance(outliers, pd.DataFrame) or {type(text) for text in texts} != {str}:
             raise InputError("`outliers` must be a file, or a list of one text or more")
         return Outliers(texts, categories, embed(texts, encoder, self._cache()))
@@ -198,6 +203,12 @@ class Detector(BaseEstimator):
         check_is_fitted(self, "saved_")
         if self._trials is None:
             saved = self.saved_
+            use = getattr(load_detector(saved.recipe.module), "OUTLIERS", None)
+            if use in ("real", "linked") and self._outliers is None:
+                raise InputError(
+                    f"the self-check refits {saved.method} on its outliers, which are not saved: "
+                    "see the report.html that `straynode detect` wrote, or call `fit` again"
+                )
             whole = saved.recipe.task(saved.graph, saved.features, self._outliers)
             self._trials = hide_each_class(saved.recipe, whole)
         return self._trials

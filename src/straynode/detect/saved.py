@@ -63,6 +63,8 @@ class SavedDetector:
         return review(extended, features, verdicts, rate, self.recipe.seed, self.groups)
 
     def save(self, folder: Path) -> None:
+        if (folder / SUBFOLDER / DESCRIPTION).exists():
+            raise InputError(f"{folder} has a detector in {SUBFOLDER}/: choose another folder")
         taken = [name for name in DATA_FILES if (folder / name).exists()]
         if taken and not (folder / DESCRIPTION).exists():
             raise InputError(f"{folder / taken[0]} would be overwritten: choose another folder")
@@ -90,7 +92,7 @@ class SavedDetector:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """`folder` is the detector's own, or the one that `straynode detect` wrote."""
-        if not (folder / DESCRIPTION).is_file() and (folder / SUBFOLDER / DESCRIPTION).is_file():
+        if (folder / SUBFOLDER / DESCRIPTION).is_file():
             folder = folder / SUBFOLDER
         if not (folder / DESCRIPTION).is_file():
             raise InputError(
