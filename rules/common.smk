@@ -19,6 +19,7 @@ from straynode.fingerprint import hash_bytes
 from straynode.store.locks import LOCAL, claim_working_directory
 from straynode.store.plan import MANIFEST
 from straynode.workflow.assemble import assemble
+from straynode.workflow.flags import check_replaceable
 from straynode.workflow.preflight import check_llms
 from straynode.workflow.resources import wants_gpu
 
@@ -45,8 +46,11 @@ wildcard_constraints:
 onstart:
     with exit_on_error():
         HELD_LOCKS.append(claim_working_directory())
-        jobs = workflow.dag.needrun_jobs()
+        jobs = list(workflow.dag.needrun_jobs())
         check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
+        # Only now is it known whether a flag, or a job upstream, makes it run again.
+        if any(job.rule.name == "publish_flags" for job in jobs):
+            check_replaceable(WORKFLOW.views["publish_flags"])
 
 
 def stored(stage):

@@ -1,6 +1,7 @@
 """Finds the held-out class that each generated category is most like. No detector reads this."""
 
 from straynode.files import read_json, write_json
+from straynode.graph.classes import in_words
 from straynode.jobs.encoder import embed
 from straynode.store.job import Job
 
@@ -12,11 +13,9 @@ def main(job: Job) -> None:
         for known, categories in zip(named["classes"], named["categories"], strict=True)
         for category in categories
     ]
-    held_out = [
-        job.settings["class_names"].get(name, name.replace("_", " "))
-        for name in read_json(job.inputs["graph"] / "classes.json")
-        if name not in job.settings["known"]
-    ]
+    classes = read_json(job.inputs["graph"] / "classes.json")
+    others = [name for name in classes if name not in job.settings["known"]]
+    held_out = in_words(others, job.settings["class_names"])
     vectors = embed(job, [name.lower() for name in [*(row["category"] for row in rows), *held_out]])
     similarities = vectors[: len(rows)] @ vectors[len(rows) :].T
     for row, similarity in zip(rows, similarities, strict=True):

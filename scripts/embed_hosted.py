@@ -1,12 +1,12 @@
 """Embeds every node's text with a hosted model. A text is paid for once."""
 
+from functools import partial
 from pathlib import Path
 
-from straynode.encode.cache import Encode, cached_vectors
+from straynode.encode.cache import Encode, cached_vectors, store_vectors
 from straynode.files import write_arrays, write_json
-from straynode.fingerprint import fingerprint
 from straynode.graph.model import Graph
-from straynode.llm.embeddings import TEXT_BYTES, HostedEmbedder
+from straynode.llm.embeddings import TEXT_BYTES, HostedEmbedder, hosted_folder
 from straynode.llm.estimates import count_tokens
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
@@ -15,14 +15,16 @@ from straynode.store.job import Job
 
 def main(job: Job) -> None:
     spec, texts = LLMSpec.model_validate(job.context["llm"]), Graph.load(job.inputs["graph"]).texts
+    folder = hosted_folder(job.cache, spec)
 
     def load() -> Encode:
         ledger, budget = Path(job.context["ledger"]), job.context["budget_usd"]
-        return HostedEmbedder(spec, ledger=ledger, budget_usd=budget, stage=job.stage)
+        keep = partial(store_vectors, folder)  # a cap or an outage may stop the next call
+        return HostedEmbedder(spec, ledger=ledger, budget_usd=budget, stage=job.stage, keep=keep)
 
-    features = cached_vectors(texts, job.cache / "embeddings" / fingerprint(spec.identity()), load)
+    features = cached_vectors(texts, folder, load, store=False)
     write_arrays(job.output / "features.safetensors", {"features": features})
     # Estimated: the service bills by the call, and some texts may have come from the cache.
     tokens = sum(count_tokens(text[:TEXT_BYTES]) for text in set(texts))
     usage = {"input_tokens": tokens, "output_tokens": 0, "cost_usd": spec.cost(Tokens(tokens))}
-    write_json(job.output / "usage.json", usage)
+    write_json(job.output / "usage.json", usage | {"billable": spec.billable([Tokens(tokens)])})

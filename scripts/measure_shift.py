@@ -3,6 +3,7 @@
 from straynode.files import read_arrays, read_json, write_json
 from straynode.graph.model import Graph
 from straynode.jobs.shift import load_split
+from straynode.llm.prices import repriced
 from straynode.shift.metrics import measure, total_usage
 from straynode.store.job import Job
 
@@ -16,5 +17,6 @@ def main(job: Job) -> None:
             continue
         parts = [read_arrays(job.inputs[key] / "prediction.safetensors") for key in run["parts"]]
         usages = [read_json(job.inputs[key] / "usage.json") for key in run["paid"]]
+        usages = [repriced(usage, run["price"]) for usage in usages]
         rows.append(total_usage(usages) | measure(parts, split, truth))
     write_json(job.output / "metrics.json", rows)

@@ -2,6 +2,7 @@
 
 from straynode.detect.naming import name_groups
 from straynode.detect.review import Review
+from straynode.graph.classes import in_words
 from straynode.graph.model import Graph
 from straynode.jobs.llm import metered_llm
 from straynode.store.job import Job
@@ -9,7 +10,7 @@ from straynode.store.job import Job
 
 def main(job: Job) -> None:
     graph, review = Graph.load(job.inputs["graph"]), Review.load(job.inputs["review"])
-    classes = [job.settings["class_names"].get(name, name) for name in graph.classes]
+    classes = in_words(graph.classes, job.settings["class_names"])
     with metered_llm(job) as llm:
         names = name_groups(
             llm, job.files["prompt"], graph, review.groups, classes, job.settings["domain"]

@@ -1,14 +1,17 @@
 import traceback
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from support.hosted_llm import KEYS, MODELS, make_llm, questions
 from support.llm_server import FAULTS, LLMServer, embed
 
+from straynode.encode.cache import cached_vectors, store_vectors
 from straynode.errors import StraynodeError
 from straynode.llm.embeddings import HostedEmbedder
 from straynode.llm.ledger import summarise_ledger
+from straynode.llm.prices import repriced
 from straynode.llm.spec import LLMSpec
 
 PRICE = {"input": 1, "output": 2}
@@ -50,14 +53,34 @@ def test_a_hang_times_out_and_counts_against_the_cap(server, tmp_path):
     assert summarise_ledger(tmp_path / "ledger")[0]["unconfirmed_usd"] > 0
 
 
-@pytest.mark.parametrize(("fault", "tries"), [("refuse", 3), ("400", 1)])
-def test_a_request_that_keeps_failing_is_left_out_for_good(server, tmp_path, fault, tries):
+@pytest.mark.parametrize(("fault", "tries"), [("refuse", 3), ("400", 2), ("cut", 6)])
+def test_a_request_that_keeps_failing_is_left_out(server, tmp_path, fault, tries):
     server.fault = lambda call: fault if call.prompt == "Question 3" else None
     for _ in range(2):
         llm = make_llm(server.url, tmp_path, attempts=3)
         assert [reply is None for reply in llm.ask(questions(10))] == [i == 3 for i in range(10)]
         assert llm.usage()["failed"] == 1
     assert len(server.requests) == 9 + tries
+
+
+def test_a_rejected_request_is_a_gap_in_a_replay_and_asked_again_otherwise(server, tmp_path):
+    server.fault = lambda call: "400" if call.prompt == "Question 3" else None
+    first = make_llm(server.url, tmp_path).ask(questions(10))
+    server.fault = None
+    assert make_llm(server.url, tmp_path, replay=True).ask(questions(10)) == first
+    llm = make_llm(server.url, tmp_path)
+    assert llm.estimate(questions(10))["calls"] == 1
+    assert all(llm.ask(questions(10)))
+    assert len(server.requests) == 11
+
+
+def test_stored_usage_takes_the_price_of_the_day(server, tmp_path):
+    listed, given = (make_llm(server.url, tmp_path, price=price) for price in (None, PRICE))
+    for llm in (listed, given):
+        llm.ask(questions(3))
+    assert listed.usage()["cost_usd"] != given.usage()["cost_usd"]
+    assert repriced(given.usage(), None)["cost_usd"] == listed.usage()["cost_usd"]
+    assert repriced(listed.usage(), PRICE)["cost_usd"] == given.usage()["cost_usd"]
 
 
 def test_too_many_failures_stop_the_step_early_and_are_not_cached(server, tmp_path):
@@ -166,3 +189,17 @@ def test_embeddings_keep_their_order_through_faults_and_obey_the_cap(server, tmp
     assert row["calls"] == 2 and row["cost_usd"] > 0
     with pytest.raises(StraynodeError, match="raise budget_usd"):
         HostedEmbedder(spec, ledger=tmp_path, budget_usd=0, stage="features")(["more"])
+
+
+def test_embeddings_that_arrived_before_an_outage_are_not_paid_for_again(server, tmp_path):
+    settings = {"base_url": server.url, "attempts": 1, "concurrency": 1}
+    spec = LLMSpec(provider="openai", model="text-embedding-3-small", **settings)
+    texts, folder = [f"{index} " + "a" * 9000 for index in range(40)], tmp_path / "vectors"
+    keep = partial(store_vectors, folder)
+    load = partial(HostedEmbedder, spec, ledger=tmp_path, budget_usd=1, stage="s", keep=keep)
+    server.fault = lambda call: "500" if len(server.requests) == 1 else None
+    with pytest.raises(StraynodeError, match="unavailable"):
+        cached_vectors(texts, folder, load, store=False)
+    vectors = cached_vectors(texts, folder, load, store=False)
+    np.testing.assert_allclose(vectors, [embed(text[:8000]) for text in texts], atol=1e-6)
+    assert [len(call.body["input"]) for call in server.requests] == [37, 3, 3]

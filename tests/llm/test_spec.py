@@ -10,6 +10,7 @@ from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
 
 LUNA = {"provider": "openai", "model": "gpt-6-luna"}
+COMPATIBLE = {"provider": "openai-compatible", "model": "m"}
 
 
 def test_identity_holds_only_what_changes_replies():
@@ -17,6 +18,8 @@ def test_identity_holds_only_what_changes_replies():
     same = {"batch": True, "replay": True, "concurrency": 2, "api_key_env": "OTHER"}
     assert LLMSpec(**LUNA, **same, price={"input": 1, "output": 1}).identity() == plain
     assert LLMSpec(**LUNA, effort="high").identity() != plain
+    assert LLMSpec(**LUNA, reasoning_tokens=0).identity() != plain  # a temperature is sent
+    assert LLMSpec(**LUNA, reasoning_tokens=99).identity() == plain
 
 
 def test_a_model_folder_is_known_by_its_content(tmp_path):
@@ -31,6 +34,8 @@ def test_a_model_folder_is_known_by_its_content(tmp_path):
     ("settings", "message"),
     [
         ({"provider": "openai-compatible", "model": "m"}, "needs `base_url`"),
+        (COMPATIBLE | {"base_url": "https://API.openai.com./v1"}, "needs the provider openai"),
+        (COMPATIBLE | {"base_url": "https://api.anthropic.com/v1"}, "needs the provider anthropic"),
         ({"model": "m", "batch": True}, "`batch` needs"),
         ({"model": "m", "base_url": "http://localhost"}, "need a hosted"),
         (LUNA | {"base_url": "https://gateway.invalid/v1"}, "api_key_env"),

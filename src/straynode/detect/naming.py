@@ -7,7 +7,7 @@ from straynode.graph.model import Graph
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
-from straynode.outliers.schemas import record
+from straynode.llm.schemas import record
 
 NAME = {"type": "string", "minLength": 2, "maxLength": 48}
 

@@ -17,12 +17,15 @@ DIGEST = np.dtype("S16")
 Encode = Callable[[Sequence[str]], np.ndarray]
 
 
-def cached_vectors(texts: Sequence[str], folder: Path, load: Callable[[], Encode]) -> np.ndarray:
+def cached_vectors(
+    texts: Sequence[str], folder: Path, load: Callable[[], Encode], *, store: bool = True
+) -> np.ndarray:
     """Vectors for `texts`. `load` is called only if some are missing from `folder`.
 
     Shards are immutable and named by their checksum, so runs can share a folder without locks.
+    `store` is false for an encoder that calls `store_vectors` itself.
     """
-    digests = np.array([_digest(text.encode()) for text in texts], DIGEST)
+    digests = _digests(texts)
     wanted, first_row, rows = np.unique(digests, return_index=True, return_inverse=True)
     missing = np.ones(len(wanted), bool)
     vectors = np.empty((len(texts), 0), np.float32)
@@ -43,15 +46,21 @@ def cached_vectors(texts: Sequence[str], folder: Path, load: Callable[[], Encode
         todo = np.flatnonzero(missing)
         with tqdm(total=len(todo), desc="Embedding", unit="text", mininterval=5) as progress:
             for places in np.array_split(todo, -(-len(todo) // SHARD_SIZE)):
-                found = encode([texts[row] for row in first_row[places]])
-                shard_arrays = {"digests": wanted[places].view(np.uint8), "vectors": found}
-                write_arrays(folder / f"{_checksum(**shard_arrays)}.safetensors", shard_arrays)
+                batch = [texts[row] for row in first_row[places]]
+                found = encode(batch)
+                if store:
+                    store_vectors(folder, batch, found)
                 keep(places, found)
                 progress.update(len(places))
 
     repeats = np.flatnonzero(first_row[rows] != np.arange(len(texts)))
     vectors[repeats] = vectors[first_row[rows[repeats]]]
     return vectors
+
+
+def store_vectors(folder: Path, texts: Sequence[str], vectors: np.ndarray) -> None:
+    shard = {"digests": _digests(texts).view(np.uint8), "vectors": vectors}
+    write_arrays(folder / f"{_checksum(**shard)}.safetensors", shard)
 
 
 def _look_up(
@@ -71,6 +80,10 @@ def _look_up(
     if _checksum(**arrays) != shard.stem:
         return None
     return places[useful], arrays["vectors"][useful]
+
+
+def _digests(texts: Sequence[str]) -> np.ndarray:
+    return np.array([_digest(text.encode()) for text in texts], DIGEST)
 
 
 def _digest(data: bytes) -> bytes:

@@ -1,8 +1,14 @@
-"""Checks a choice of known classes against the classes that a graph has."""
+"""A graph's classes: which of them are known, and what prompts call them."""
+
+from collections.abc import Iterable, Mapping
 
 from straynode.errors import InputError
 
 NAMES_SHOWN = 20
+
+
+def in_words(classes: Iterable[str], class_names: Mapping[str, str]) -> list[str]:
+    return [class_names.get(name, name.replace("_", " ")) for name in classes]
 
 
 def known_class_indices(

@@ -18,7 +18,7 @@ from straynode.errors import StraynodeError
 from straynode.files import read_json, write_json
 from straynode.fingerprint import fingerprint
 from straynode.llm.hosted import HostedProvider, Json
-from straynode.llm.job import Completion, Job
+from straynode.llm.job import REJECTED, Completion, Job
 from straynode.llm.prices import Tokens
 from straynode.llm.transport import NotFound, Transport
 
@@ -175,7 +175,7 @@ class _Batches:
             if (name := f"{path.stem}-{key}") in completions:
                 self.job.hand_in(key, completions[name], share_of_time)
             elif name in results and self.job.is_open(key):
-                problem = f"the server rejected the request ({self.transport.quote(results[name])})"
+                problem = f"{REJECTED} ({self.transport.quote(results[name])})"
                 self.job.reject(key, problem, final=True)
         # Replies for another step stay with the service: only that step has their schemas.
         if left := [key for key in note["keys"] if key not in self.job.requests]:

@@ -14,9 +14,9 @@ from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
 from straynode.llm import estimates
 from straynode.llm.cache import Entry, ReplyCache
-from straynode.llm.job import Job
+from straynode.llm.job import CUT_OFF, REJECTED, Job
 from straynode.llm.ledger import Ledger
-from straynode.llm.prices import Tokens
+from straynode.llm.prices import Tokens, total_cost
 from straynode.llm.request import Request
 from straynode.llm.schemas import describe
 from straynode.llm.spec import ADDRESSES, LLMSpec
@@ -42,7 +42,7 @@ class LLM:
     def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
         """Replies in order; None for a request that keeps being refused or answered invalidly."""
         keys, distinct = self._prepare(requests)
-        found = {key: self._used.get(key) or self._cache.get(key) for key in distinct}
+        found = {key: self._used.get(key) or self._settled(key) for key in distinct}
         entries = self._used | {key: entry for key, entry in found.items() if entry}
         allowed = self._failures_allowed(len(self._used.keys() | distinct.keys()))
         if _count_failures(entries) > allowed and not self.spec.replay:
@@ -70,12 +70,13 @@ class LLM:
             "failed": _count_failures(self._used),
             **self._totals([entry.tokens for entry in entries]),
             "seconds": round(sum(entry.seconds for entry in entries), 3),
+            "billable": self.spec.billable([entry.tokens for entry in entries]),
         }
 
     def estimate(self, requests: Sequence[Request]) -> dict[str, Any]:
         """What asking would take, net of cached replies. Reasoning is in `max_cost_usd` only."""
         distinct = self._prepare(requests)[1]
-        missing = [request for key, request in distinct.items() if not self._cache.get(key)]
+        missing = [request for key, request in distinct.items() if not self._settled(key)]
         expected, longest = [], []
         for request in missing:
             prompt = estimates.input_tokens(request, with_schema=self.spec.provider in ADDRESSES)
@@ -103,6 +104,12 @@ class LLM:
         keys = [self._key(request) for request in sent]
         return keys, dict(zip(keys, sent, strict=True))
 
+    def _settled(self, key: str) -> Entry | None:
+        """The cached entry, unless it is a gap that the server or a setting may have mended."""
+        entry = self._cache.get(key)
+        mendable = entry and (entry.problem or "").startswith((REJECTED, CUT_OFF))
+        return None if mendable and self.spec.hosted and not self.spec.replay else entry
+
     def _key(self, request: Request) -> str:
         schema = json.dumps(request.schema)  # as text, because the order of fields matters
         settings = [int(request.max_tokens), float(request.temperature), int(request.sample)]
@@ -129,17 +136,16 @@ class LLM:
         job.check_failures()
         # Stored only now: a step that fails on them must be free to ask again.
         for key, entry in job.done.items():
-            if entry.reply is None and not self._cache.get(key):
+            if entry.reply is None and not self._settled(key):
                 self._cache.put(key, entry)
         self._asked += len(missing)
         return job.done
 
     def _totals(self, calls: Sequence[Tokens]) -> dict[str, Any]:
-        costs = [cost for tokens in calls if (cost := self.spec.cost(tokens)) is not None]
         return {
             "input_tokens": sum(tokens.input for tokens in calls),
             "output_tokens": sum(tokens.output for tokens in calls),
-            "cost_usd": round(math.fsum(costs), 8) if len(costs) == len(calls) else None,
+            "cost_usd": total_cost([self.spec.cost(tokens) for tokens in calls]),
         }
 
 

@@ -1,12 +1,14 @@
 """OpenAI's embeddings, under the same cap, ledger and retries as the replies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 import openai
 
 from straynode.errors import InputError
+from straynode.fingerprint import fingerprint
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
@@ -17,27 +19,43 @@ TEXT_BYTES = 8_000
 CALL_BYTES, CALL_TEXTS = 300_000, 2_048
 
 
-class HostedEmbedder:
-    """Turns texts into a float32 matrix. Wrap it in `cached_vectors` to pay once for each."""
+def hosted_folder(cache: Path, spec: LLMSpec) -> Path:
+    return cache / "embeddings" / fingerprint(spec.identity())
 
-    def __init__(self, spec: LLMSpec, *, ledger: Path, budget_usd: float, stage: str) -> None:
+
+class HostedEmbedder:
+    """Turns texts into a float32 matrix. `keep` gets each call's texts and vectors at once."""
+
+    def __init__(
+        self,
+        spec: LLMSpec,
+        *,
+        ledger: Path,
+        budget_usd: float,
+        stage: str,
+        keep: Callable[[Sequence[str], np.ndarray], None] | None = None,
+    ) -> None:
         if spec.provider not in ("openai", "openai-compatible") or spec.batch:
             raise InputError("embeddings need the provider openai or openai-compatible, no `batch`")
         if spec.replay:
             raise InputError(f"{spec.model} is set to `replay`, but some embeddings are not cached")
         spec.check_ready()
         self.spec = spec
+        self._keep = keep
         self._ledger = Ledger(ledger, budget_usd, stage, spec.model)
         self._client = connect(openai.OpenAI, spec)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         calls = _split(texts)
         vectors = [np.empty((0, 0), np.float32)] * max(len(calls), 1)
+        starts = [0, *accumulate(map(len, calls))]
         transport = Transport(self.spec, openai, self._ledger)
 
         def embed(call: int) -> None:
             size = sum(len(text.encode()) for text in calls[call])
             vectors[call] = transport.pay_for(lambda: self._send(calls[call]), Tokens(size))
+            if self._keep:
+                self._keep(texts[starts[call] : starts[call + 1]], vectors[call])
 
         with self._ledger.spending():
             transport.each(embed, range(len(calls)))

@@ -13,6 +13,7 @@ from straynode.llm.schemas import parse_reply
 
 CUT_OFF = "the reply was cut off at the token limit"
 REFUSED = "the model refused"
+REJECTED = "the server rejected the request"
 MOST_DOUBLINGS = 2
 
 

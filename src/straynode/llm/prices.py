@@ -1,6 +1,9 @@
 """What a call costs."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -33,6 +36,31 @@ class Price(BaseModel):
         fresh = tokens.input - tokens.cache_read + CACHE_WRITE_SURCHARGE * tokens.cache_write
         total = fresh * self.input + tokens.cache_read * cached_input + tokens.output * self.output
         return total / 1e6 * (BATCH_DISCOUNT if tokens.batch else 1)
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    return None if None in costs else round(math.fsum(filter(None, costs)), 8)
+
+
+def summed(calls: Sequence[Tokens]) -> list[dict[str, Any]]:
+    """The fields of one `Tokens` for the batched calls, and of one for the others."""
+    counts = ("input", "output", "cache_read", "cache_write")
+    return [
+        {name: sum(getattr(call, name) for call in calls if call.batch == batch) for name in counts}
+        | {"batch": batch}
+        for batch in sorted({call.batch for call in calls})
+    ]
+
+
+def repriced(usage: Mapping[str, Any], price: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A stored usage.json at today's `price`, which is in no key of the job that wrote it."""
+    usage = dict(usage)
+    if billable := usage.pop("billable", None):
+        usage["cost_usd"] = billable["listed_usd"]
+        if price:
+            cost = Price(**price).cost
+            usage["cost_usd"] = total_cost([cost(Tokens(**part)) for part in billable["tokens"]])
+    return usage
 
 
 def listed_cost(provider: str, model: str, tokens: Tokens) -> float | None:

@@ -1,4 +1,4 @@
-"""Describes a reply's JSON Schema to a model, and checks replies against it."""
+"""Builds a reply's JSON Schema, describes it to a model, and checks replies against it."""
 
 import json
 from functools import lru_cache
@@ -7,6 +7,19 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 Schema = dict[str, Any]
+
+
+def record(**fields: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def fixed_list(item: Schema, length: int) -> Schema:
+    return {"type": "array", "items": item, "minItems": length, "maxItems": length}
 
 
 def describe(schema: Schema) -> str:

@@ -1,6 +1,7 @@
 """Which language model answers, where, and at what price."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from straynode.errors import InputError
 from straynode.fingerprint import model_identity
-from straynode.llm.prices import Price, Tokens, listed_cost
+from straynode.llm.prices import Price, Tokens, listed_cost, summed, total_cost
 
 # The paid services. Their SDKs read variables that start with the name in capitals.
 ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
@@ -82,6 +83,10 @@ class LLMSpec(BaseModel):
         url = urlsplit(self.address)
         if url.scheme not in ("http", "https") or not url.hostname or url.username or url.query:
             raise ValueError("`base_url` must be an http(s) address without a password or a query")
+        for service, address in ADDRESSES.items():
+            own_host = f".{url.hostname.rstrip('.')}".endswith(f".{urlsplit(address).hostname}")
+            if own_host and self.provider != service:  # it would be mispriced, or count as free
+                raise ValueError(f"{url.hostname} needs the provider {service}")
         if self.provider in ADDRESSES:
             if not (self.official or self.api_key_env or url.hostname in LOOPBACK):
                 raise ValueError(f"name in `api_key_env` the key that may go to {url.hostname}")
@@ -116,19 +121,25 @@ class LLMSpec(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """The settings that change replies."""
+        tempered = self.provider == "openai" and not self.reasoning_allowance
         return {
             "provider": self.provider,
             "model": self.model if self.hosted else model_identity(self.model),
             "revision": self.revision,
             "effort": self.effort,
             "base_url": self.address or None,
-        }
+        } | ({"temperature": "sent"} if tempered else {})
 
     def cost(self, tokens: Tokens) -> float | None:
         """Dollars for one call, or None if the price is unknown."""
         if self.price:
             return self.price.cost(tokens)
         return listed_cost(self.provider, self.model, tokens) if self.provider in ADDRESSES else 0.0
+
+    def billable(self, calls: Sequence[Tokens]) -> dict[str, Any]:
+        """What `prices.repriced` needs to price these calls later, at whatever `price` is then."""
+        listed = [self.model_copy(update={"price": None}).cost(tokens) for tokens in calls]
+        return {"listed_usd": total_cost(listed), "tokens": summed(calls)}
 
     def api_key(self) -> str | None:
         """The key for this address, if it takes one."""

@@ -15,6 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
+from straynode.llm.job import REJECTED
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
@@ -180,7 +181,7 @@ class Transport:
         if status == 402 or any(sign in response.text for sign in BILLING_SIGNS):
             raise StraynodeError(f"the quota at {address} is exhausted ({problem})") from None
         if status in (400, 413, 422):
-            raise Rejected(f"the server rejected the request ({problem})") from None
+            raise Rejected(f"{REJECTED} ({problem})") from None
         transient = status in (408, 409, 429) or status >= 500
         if not transient or response.headers.get("x-should-retry") == "false":
             kind = NotFound if status == 404 else StraynodeError

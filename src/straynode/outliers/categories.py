@@ -10,7 +10,7 @@ from straynode.errors import StraynodeError
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
-from straynode.outliers.schemas import fixed_list, record
+from straynode.llm.schemas import fixed_list, record
 
 ROUNDS = 4
 # Cosine similarity of two names under the default encoder at which they mean the same.

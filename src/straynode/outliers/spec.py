@@ -4,6 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+# The JSON Schema of a link's strength.
+STRENGTH = {"type": "integer", "enum": [1, 2, 3, 4, 5]}
+
 
 class TuningSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)

@@ -12,7 +12,8 @@ from straynode.encode.neighbours import NeighbourIndex
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
-from straynode.outliers.schemas import STRENGTH, fixed_list, record
+from straynode.llm.schemas import fixed_list, record
+from straynode.outliers.spec import STRENGTH
 
 Question = tuple[int, list[int]]
 Texts = Sequence[str] | Mapping[int, str]

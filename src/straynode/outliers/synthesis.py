@@ -10,8 +10,9 @@ from straynode.graph.model import Graph
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
+from straynode.llm.schemas import fixed_list, record
 from straynode.outliers.model import Outlier
-from straynode.outliers.schemas import STRENGTH, fixed_list, record
+from straynode.outliers.spec import STRENGTH
 
 CHARACTERS_PER_WORD = 8
 FEWEST_WORDS = 3

@@ -1,6 +1,7 @@
 """What the results took: time by stage, and the LLMs' requests, tokens and dollars."""
 
 from straynode.files import read_json
+from straynode.llm.prices import repriced
 from straynode.report.page import Section
 from straynode.report.runs import Run, grouped, seconds
 from straynode.report.tables import Cell, Number, Table
@@ -14,7 +15,7 @@ COUNTS = {
 
 
 def sections(jobs: list[Run]) -> list[Section]:
-    """Each of `jobs` has a `dataset`, a `stage`, its `artifact`, and the `llm` it asked, if any."""
+    """Each of `jobs` has a `dataset`, a `stage`, its `artifact`, and any `llm` and `price`."""
     tables = [_usage([job for job in jobs if job["llm"]]), _times(jobs)]
     return [Section("Time and cost", [table for table in tables if table.rows])]
 
@@ -38,7 +39,9 @@ def _times(jobs: list[Run]) -> Table:
 def _usage(jobs: list[Run]) -> Table:
     rows: list[list[Cell]] = []
     for key, group in grouped(jobs, "dataset", "llm", "stage").items():
-        usages = [read_json(job["artifact"] / "usage.json") for job in group]
+        usages = [
+            repriced(read_json(job["artifact"] / "usage.json"), job["price"]) for job in group
+        ]
         costs = [usage["cost_usd"] for usage in usages]
         rows.append(
             [

@@ -3,7 +3,7 @@
 import numpy as np
 
 from straynode.graph.model import Graph
-from straynode.outliers.schemas import record
+from straynode.llm.schemas import record
 from straynode.shift.answers import Answer
 from straynode.shift.questions import CONFIDENCE, Asker, prose
 from straynode.shift.task import Task

@@ -10,7 +10,7 @@ from typing import Any
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
-from straynode.outliers.schemas import Schema, fixed_list, record
+from straynode.llm.schemas import Schema, fixed_list, record
 from straynode.shift.answers import Answer
 
 RANKED = 5

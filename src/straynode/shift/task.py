@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from straynode.errors import InputError
+from straynode.graph.classes import in_words
 from straynode.graph.model import UNLABELLED, Graph
 from straynode.graph.shifts import ShiftSplit
 
@@ -43,7 +44,7 @@ class Task:
 
 def shown_classes(classes: list[str], class_names: Mapping[str, str]) -> list[str]:
     """The classes in the words that prompts use."""
-    shown = [class_names.get(name, name.replace("_", " ")) for name in classes]
+    shown = in_words(classes, class_names)
     if repeated := [name for name in shown if shown.count(name) > 1]:
         raise InputError(f"two classes would be shown as {repeated[0]!r}: change `class_names`")
     return shown

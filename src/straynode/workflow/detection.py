@@ -11,10 +11,8 @@ from straynode.errors import InputError
 from straynode.store.plan import Artifact
 from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.outliers import OutlierStages, plan_outlier_file
-from straynode.workflow.planner import Planner
+from straynode.workflow.planner import NONE, Planner
 from straynode.workflow.preflight import check_known_classes
-
-NONE = "none"
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,22 @@
 """Plans the `flag` section: calibrated flags for a user's own graph."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from straynode.config import Dataset
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
 from straynode.detect.spec import PUBLISHED, FlagSpec
 from straynode.errors import InputError
-from straynode.files import read_arrays, read_json
 from straynode.fingerprint import hash_file
 from straynode.store.plan import Artifact
+from straynode.store.views import read_markers
 from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.outliers import OutlierStages, plan_outlier_file
 from straynode.workflow.planner import LIBRARY, Planner
+from straynode.workflow.preflight import read_labels
 from straynode.workflow.results import RESULTS
 
 Labels = Callable[[], tuple[list[str], np.ndarray]]
@@ -41,7 +40,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
     check_outliers(spec.method, method, file=data.outliers is not None, llm=spec.llm is not None)
     graph = planner.graph(name)
     whole = {"graph": graph, "features": planner.features(name)}
-    labels = cache(partial(_read_labels, data, graph))
+    labels = cache(partial(read_labels, data, graph))
     outliers = _plan_outliers(planner, spec, method, labels)
 
     recipe = {"recipe": recipe_of(method, config.gnn.model_dump(), spec.seed)}
@@ -63,7 +62,8 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         review = planner.add(
             "name_groups",
             f"{name}, LLM {spec.llm}",
-            llm=config.llm(spec.llm, "categories"),
+            # A group that gets no name keeps its key terms.
+            llm=config.llm(spec.llm, "categories").model_copy(update={"max_failed_share": 1.0}),
             prompt="detect/prompts/groups.txt",
             inputs={"graph": graph, "review": review},
             settings=data.model_dump(include={"domain", "class_names"}),
@@ -122,32 +122,15 @@ def _plan_outliers(
     return inputs
 
 
-def _read_labels(data: Dataset, graph: Artifact) -> tuple[list[str], np.ndarray]:
-    """The classes, and each node's. New files are read, and so checked, before any job starts."""
-    from safetensors import SafetensorError
-
-    if graph.stored:
-        with suppress(
-            OSError, ValueError, SafetensorError
-        ):  # the first job withdraws a damaged one
-            labels = read_arrays(graph.folder / "graph.safetensors")["labels"]
-            return read_json(graph.folder / "classes.json"), labels
-    from straynode.graph.tables import read_graph
-
-    assert data.nodes is not None
-    read = read_graph(data.nodes, data.edges, data.table_options())[0]
-    return read.classes, read.labels
-
-
 def _check_out(view: Artifact, inputs: Iterable[Path | None]) -> None:
+    if not (view.stored and all((view.folder / name).exists() for name in PUBLISHED)):
+        check_replaceable(view, inputs)
+
+
+def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
     """Snakemake deletes a rule's outputs before it runs, so each must be one that it made."""
-    present = [name for name in PUBLISHED if (view.folder / name).exists()]
-    if view.stored and len(present) == len(PUBLISHED):
-        return
-    written = []
-    for marker in view.folder.glob("." + "[0-9a-f]" * len(view.key) + ".json"):
-        written.append(read_json(marker)["outputs"])
-    for name in present:
+    written = read_markers(view.folder).values()
+    for name in [name for name in PUBLISHED if (view.folder / name).exists()]:
         path = (view.folder / name).absolute()
         if any(given and path.samefile(given) for given in inputs):
             raise InputError(f"{path} is an input, and would be overwritten: choose another folder")

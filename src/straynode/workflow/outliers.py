@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from straynode.graph.classes import in_words
 from straynode.store.plan import Artifact
 from straynode.workflow.planner import Planner, file_format, identity
 from straynode.workflow.preflight import check_outlier_file
@@ -136,8 +137,7 @@ class OutlierStages:
 
     @property
     def _class_names(self) -> list[str]:
-        words = self.planner.config.dataset(self.dataset).class_names
-        return [words.get(name, name.replace("_", " ")) for name in self.classes]
+        return in_words(self.classes, self.planner.config.dataset(self.dataset).class_names)
 
     def _settings(self, *keys: str) -> dict[str, Any]:
         return {key: getattr(self.planner.config.outliers, key) for key in keys}

@@ -11,13 +11,16 @@ from pydantic import BaseModel
 
 from straynode.config import Config
 from straynode.errors import InputError
-from straynode.fingerprint import model_identity
+from straynode.fingerprint import model_files, model_identity
 from straynode.graph.catalog import CATALOG
 from straynode.llm.spec import LLMSpec
+from straynode.store.models import model_specs
 from straynode.store.plan import Artifact, Plan
 from straynode.workflow.spending import LEDGER
 
 LIBRARY = Path(__file__).parents[1]
+# In a results table, for a run that has no LLM or no outliers.
+NONE = "none"
 # A built-in graph's size is not known before it is downloaded.
 BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
 
@@ -78,14 +81,21 @@ class Planner:
             modules.append(llm.module)
             context["llm"] = llm.model_dump(mode="json")
             context |= {"ledger": LEDGER, "budget_usd": self.config.budget_usd}
-        return self.plan.add(
+        for role, spec in model_specs(context).items():  # so that the job checks them too
+            files |= {f"{role}/{path.name}": path for path in model_files(spec["model"])}
+        artifact = self.plan.add(
             stage, about, settings=settings, context=context, files=files, modules=modules, **recipe
         )
+        if llm is not None:
+            artifact.context["llm"] = max(artifact.context["llm"], context["llm"], key=_caution)
+        return artifact
 
     def prompt(self, built_in: str) -> Path:
         folder = self.config.prompts
         if folder is not None and not folder.is_dir():
             raise InputError(f"config key prompts: {folder} is not a folder")
+        if folder is not None:
+            self.checks["prompts", folder] = partial(_check_prompts, folder)
         own = folder and folder / Path(built_in).name
         return own if own and own.exists() else LIBRARY / built_in
 
@@ -102,6 +112,22 @@ class Planner:
         else:
             settings["scipy"] = version("scipy")
         return add("build_graph", settings=settings, inputs=inputs, modules=[source.module])
+
+
+def _caution(llm: Mapping[str, Any]) -> tuple[bool, float]:
+    """Entries of `llms` that give the same replies share a job, which runs as the most careful."""
+    price = llm["price"]
+    return llm["replay"], price["input"] + price["output"] if price else 0
+
+
+def _check_prompts(folder: Path) -> None:
+    from straynode.llm.prompts import check_prompt
+
+    names = sorted(path.name for path in LIBRARY.glob("*/prompts/*.txt"))
+    for path in sorted(folder.glob("[!.]*.txt")):
+        if path.name not in names:
+            raise InputError(f"{path} replaces no prompt; there are {', '.join(names)}")
+        check_prompt(path)
 
 
 def identity(spec: BaseModel) -> dict[str, Any]:

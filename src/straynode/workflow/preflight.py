@@ -1,10 +1,14 @@
 """Checks that stop a run before any heavy or paid step."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from safetensors import SafetensorError
 
 from straynode.config import Dataset
 from straynode.errors import InputError
-from straynode.files import read_json
+from straynode.files import read_arrays, read_json
 from straynode.graph.catalog import CATALOG
 from straynode.graph.classes import known_class_indices
 from straynode.llm.spec import LLMSpec
@@ -12,18 +16,24 @@ from straynode.store.plan import Artifact
 
 
 def classes_of(dataset: Dataset, graph: Artifact) -> Sequence[str] | None:
-    """A graph's classes, if they can be known yet. New files are read, and so checked, now."""
+    """A graph's classes, if they can be known yet."""
     if dataset.source is not None:
         return CATALOG[dataset.source].classes
+    return read_labels(dataset, graph)[0]
+
+
+def read_labels(dataset: Dataset, graph: Artifact) -> tuple[list[str], np.ndarray]:
+    """A user's classes, and each node's. New files are read, and so checked, now."""
     if graph.stored:
-        try:
-            return read_json(graph.folder / "classes.json")
-        except (OSError, ValueError):
-            pass  # the first job that opens the damaged artifact withdraws it
+        # The first job that opens a damaged artifact withdraws it.
+        with suppress(OSError, ValueError, SafetensorError):
+            labels = read_arrays(graph.folder / "graph.safetensors")["labels"]
+            return read_json(graph.folder / "classes.json"), labels
     from straynode.graph.tables import read_graph
 
     assert dataset.nodes is not None
-    return read_graph(dataset.nodes, dataset.edges, dataset.table_options())[0].classes
+    read = read_graph(dataset.nodes, dataset.edges, dataset.table_options())[0]
+    return read.classes, read.labels
 
 
 def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:

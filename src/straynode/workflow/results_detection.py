@@ -80,6 +80,7 @@ def _jobs(runs: list[Run]) -> list[dict[str, Any]]:
                 "dataset": run.columns["dataset"],
                 "stage": artifact.stage,
                 "llm": run.columns["llm"] if "llm" in artifact.context else None,
+                "price": artifact.context.get("llm", {}).get("price"),
                 "artifact": artifact,
             }
 

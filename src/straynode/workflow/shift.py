@@ -9,11 +9,9 @@ from straynode.errors import InputError
 from straynode.shift.catalog import Method, describe_method, models_of, paper_values, short_name
 from straynode.shift.spec import Shift, StudySpec
 from straynode.store.plan import Artifact
-from straynode.workflow.planner import Planner, identity
+from straynode.workflow.planner import NONE, Planner, identity
 from straynode.workflow.results_view import Part
 from straynode.workflow.shift_inputs import PROMPTS, ShiftInputs
-
-NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -58,10 +56,13 @@ class Cell:
         )
         return Prediction([tuned])
 
-    def measure(self, predictions: list[Prediction]) -> Artifact:
+    def measure(self, methods: list[tuple[Method, str]]) -> Artifact:
+        """Each method with its LLM. A price enters here, so that a new one retrains nothing."""
+        predictions = [self.predict(*run) for run in methods]
         runs = [
             {role: [item.key for item in items] for role, items in vars(prediction).items()}
-            for prediction in predictions
+            | {"price": self._price(*run)}
+            for run, prediction in zip(methods, predictions, strict=True)
         ]
         used = {item.key: item for run in predictions for item in run.parts + run.paid}
         return self._add("measure_shift", "all methods", used, {"runs": runs})
@@ -74,6 +75,14 @@ class Cell:
             inputs["answers"] = self.data.recording(recordings[0])
         settings["study"] = study.model_dump(include={"selections", "accuracies"})
         return self._add("study_annotations", "with true labels", inputs, settings)
+
+    def _price(self, method: Method, llm: str) -> dict[str, Any] | None:
+        shift = self.data.shift
+        if method.family == "feature":
+            return shift.all_encoders[method.views[0]].model_dump().get("price")
+        if llm == NONE or llm in shift.answers:
+            return None
+        return self.data.planner.config.llm(llm).model_dump()["price"]
 
     def _enhancer(self, method: Method, llm: str) -> Prediction:
         data, parts = self.data, []
@@ -172,7 +181,7 @@ def shift_parts(planner: Planner, shift: Shift) -> list[Part]:
                 | paper_values(source, name, method.name)
                 for method, llm in runs
             ]
-            metrics = cell.measure([cell.predict(*run) for run in runs])
+            metrics = cell.measure(runs)
             columns = {"dataset": dataset, "shift": name, "seed": seed}
             cells.append(columns | {"split": cell.task["split"], "metrics": metrics, "runs": rows})
         if (study := shift.study) and dataset in (study.datasets or shift.datasets):
