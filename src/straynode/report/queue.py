@@ -60,7 +60,7 @@ def headline(review: Review, kind: str) -> str:
         return f"There are no {kind} nodes to flag."
     text = f"Flagged {flagged:,} of {judged:,} {kind} nodes at {review.rate}."
     if flagged:
-        return f"{text} About {expected_false_alarms(review):,} of them would be false alarms."
+        return f"{text} About {expected_false_alarms(review):,} would be false alarms."
     if review.rate.fdr and review.flags["p_value"].min() <= review.rate.fdr:
         return f"{text} More labels, or a false-alarm rate, may bring out the top of the queue."
     return text

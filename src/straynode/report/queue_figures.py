@@ -17,15 +17,18 @@ from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
 
 FLAGGED_MAPPED, OTHERS_MAPPED = 600, 900
 MAP_COMPONENTS = 30
-BIN_WIDTH = 0.25
+BIN_WIDTH = 0.4
 PALE = "#c9d1da"
 MARKERS = "o^s"
 
 
 def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int) -> Picture:
-    with panels(1, 2, (5.8, 3.5), width_ratios=[1, 1]) as (figure, axes):
+    with panels(1, 3, (3.9, 3.5), width_ratios=[5, 5, 3]) as (figure, axes):
         _draw_scores(axes[0, 0], review.flags)
         _draw_map(axes[0, 1], review, graph, features, np.random.default_rng(seed))
+        keys = axes[0, 1].get_legend_handles_labels()
+        axes[0, 2].legend(*keys, loc="center left", markerscale=1.8, handletextpad=0.2)
+        axes[0, 2].set_axis_off()
     caption = (
         "Left: what stands above the curve is more than known nodes explain. Right: a t-SNE map "
         "of a sample, by text and neighbours, with the flagged nodes in their groups' colours."
@@ -49,7 +52,8 @@ def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
         label = f"threshold, {flags['score'][flagged].min():.2f}"
         axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1, label=label)
     axes.set(xlabel="score", ylabel="unlabelled nodes")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    axes.legend(loc="upper left")
+    axes.margins(y=0.15)
 
 
 def _draw_map(
@@ -69,13 +73,13 @@ def _draw_map(
         if not len(members := points[numbers == group.number]):
             continue
         shape, colour = divmod(index, len(COLOURS))
-        label = f"{group.number}  {excerpt(group.name, 30)}"
+        label = f"{group.number}  {excerpt(group.name, 34)}"
         dots(*members.T, color=COLOURS[colour], marker=MARKERS[shape], markersize=4, label=label)
         halo = [withStroke(linewidth=3, foreground="white")]
         x, y = np.median(members, axis=0)
-        axes.text(x, y, str(group.number), size=12, weight="bold", ha="center", path_effects=halo)
+        number = axes.text(x, y, str(group.number), size=12, weight="bold", ha="center")
+        number.set(path_effects=halo, in_layout=False)
     axes.set_axis_off()
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=1.6, handletextpad=0.2)
 
 
 def _layout(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:

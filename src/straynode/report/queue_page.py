@@ -114,7 +114,7 @@ def _trials(trials: list[Trial], rate: Rate, size: int) -> Table | str:
     caption = (
         "Each class's labels were hidden in turn, and its nodes ranked against held-out nodes of "
         f"the other classes. Found is the share flagged at {rate}, if enough were held out to "
-        "tell. An AUROC of 50 is chance. A new class should fare like the ones that it resembles."
+        "tell. An AUROC of 50 is chance. A new class with fewer nodes than these is harder to find."
     )
     if trials[0].nodes < size:
         caption += f" The trials ran on a sample of {trials[0].nodes:,} nodes, with fewer edges."
