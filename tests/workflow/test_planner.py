@@ -1,16 +1,19 @@
-"""What planning decides and refuses, with no job run."""
+"""What planning decides and refuses, with no model loaded."""
 
+import json
 import subprocess
 from pathlib import Path
 
 import pytest
-from support.project import ROOT
+from support.llm_server import LLMServer
+from support.project import ROOT, write_graph
 
 from straynode.detect.spec import PUBLISHED
 from straynode.errors import InputError
-from straynode.files import write_json, write_text
+from straynode.files import read_json, write_json, write_text
 from straynode.fingerprint import hash_file
 from straynode.store.code import Sources
+from straynode.store.runner import run
 from straynode.workflow.assemble import assemble
 from straynode.workflow.flags import check_replaceable
 from straynode.workflow.location import snakemake_command
@@ -85,6 +88,24 @@ def test_entries_that_share_a_job_keep_their_own_price_and_never_pay_for_a_repla
     assert shared.context["llm"]["replay"]
     runs = artifacts(workflow, "measure_shift")[0].recipe["settings"]["runs"]
     assert [run["price"] for run in runs] == [None, None, PRICE, None]
+
+
+def test_a_new_price_only_measures_again():
+    write_graph(Path())
+    shift = {"datasets": ["mine"], "llms": ["lab"], "methods": ["zero-shot"]}
+    shift |= {"shifts": ["concept-degree"], "seeds": [0], "test_sample": 3}
+    config = {"datasets": {"mine": {"nodes": "nodes.csv", "edges": "edges.csv"}}, "shift": shift}
+    with LLMServer() as server:
+        for price in (None, PRICE):
+            lab = LAB | {"base_url": server.url, "price": price}
+            workflow = assemble(config | {"llms": {"lab": lab}}, ROOT)
+            [measured] = artifacts(workflow, "measure_shift")
+            for artifact in (pending := workflow.plan.pending([measured])):
+                run(json.loads(workflow.plan.job_description(artifact)))
+    assert pending == [measured]
+    [row] = read_json(measured.folder / "metrics.json")
+    assert row["cost_usd"] == pytest.approx((row["input_tokens"] + 2 * row["output_tokens"]) / 1e6)
+    assert row["cost_usd"] > 0
 
 
 @pytest.fixture

@@ -21,5 +21,9 @@ def embed_texts(texts: Sequence[str], spec: EncoderSpec, cache: Path) -> np.ndar
 
         return TransformerEncoder(spec)
 
+    return cached_vectors(texts, vectors_folder(spec, cache), load)
+
+
+def vectors_folder(spec: EncoderSpec, cache: Path) -> Path:
     identity = spec.model_dump() | {"model": model_identity(spec.model), "pooling": POOLING_VERSION}
-    return cached_vectors(texts, cache / "embeddings" / fingerprint(identity), load)
+    return cache / "embeddings" / fingerprint(identity)

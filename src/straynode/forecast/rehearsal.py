@@ -7,7 +7,7 @@ otherwise from stand-ins. The store, the caches and the ledger are only read.
 import io
 import runpy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from straynode.encode.spec import EncoderSpec
+from straynode.encode.texts import vectors_folder
 from straynode.errors import StraynodeError
 from straynode.forecast.samples import SAMPLED, run_sample
 from straynode.forecast.stand_ins import STAND_INS, cached_or_random
@@ -24,6 +26,7 @@ from straynode.graph.catalog import Download
 from straynode.graph.download import mirrored
 from straynode.graph.model import Graph
 from straynode.graph.shifts import domain_values
+from straynode.llm.spec import LLMSpec
 from straynode.store.job import Job
 from straynode.store.plan import Artifact, Plan
 from straynode.store.runner import is_intact
@@ -83,16 +86,14 @@ class Rehearsal:
             context=artifact.context | more,
             cache=self.plan.cache,
             output=self.scratch / artifact.key,
+            make_llm=lambda _, **options: CountingLLM(
+                LLMSpec(**artifact.context["llm"]), tally=tally, asked=self._asked, **options
+            ),
+            embed=partial(_vectors, tally),
         )
         job.output.mkdir()
-        replaced = self._remembered | {
-            "straynode.jobs.llm.LLM": partial(CountingLLM, tally=tally, asked=self._asked),
-            "straynode.encode.texts.cached_vectors": partial(_vectors, tally),
-            "sys.stdout": io.StringIO(),
-            "sys.stderr": io.StringIO(),
-        }
-        with ExitStack() as stack:
-            for name, replacement in replaced.items():
+        with ExitStack() as stack, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            for name, replacement in self._remembered.items():
                 stack.enter_context(patch(name, replacement))
             main(job)
 
@@ -158,7 +159,7 @@ def _would_download(artifact: Artifact) -> bool:
     return not all(mirrored(Download(**item), artifact.context["mirror"]) for item in downloads)
 
 
-def _vectors(tally: Tally, texts: Sequence[str], folder: Path, load: Any) -> np.ndarray:
-    vectors, missing = cached_or_random(texts, folder)
+def _vectors(tally: Tally, texts: Sequence[str], spec: EncoderSpec, cache: Path) -> np.ndarray:
+    vectors, missing = cached_or_random(texts, vectors_folder(spec, cache))
     tally.exact &= not missing
     return vectors

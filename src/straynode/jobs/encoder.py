@@ -10,4 +10,5 @@ from straynode.store.job import Job
 
 
 def embed(job: Job, texts: Sequence[str]) -> np.ndarray:
-    return embed_texts(texts, EncoderSpec.model_validate(job.context["encoder"]), job.cache)
+    spec = EncoderSpec.model_validate(job.context["encoder"])
+    return (job.embed or embed_texts)(texts, spec, job.cache)

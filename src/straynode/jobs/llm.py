@@ -11,7 +11,7 @@ from straynode.store.job import Job
 
 
 def llm_of(job: Job) -> LLM:
-    return LLM(
+    return (job.make_llm or LLM)(
         LLMSpec.model_validate(job.context["llm"]),
         cache=job.cache,
         ledger=Path(job.context["ledger"]),

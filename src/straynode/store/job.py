@@ -1,5 +1,6 @@
 """What a script's `main` is handed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ class Job:
     """`inputs` are upstream artifacts' folders and `files` raw files, both by role.
 
     The script writes into `output`, a scratch folder that is published if it succeeds.
+    A forecast sets `make_llm` and `embed`, which take the place of `LLM` and `embed_texts`.
     """
 
     stage: str
@@ -19,3 +21,5 @@ class Job:
     context: dict[str, Any]
     cache: Path
     output: Path
+    make_llm: Callable[..., Any] | None = None
+    embed: Callable[..., Any] | None = None

@@ -130,5 +130,5 @@ def _declared_outliers(name: str, body: list[ast.stmt]) -> str | None:
             ):
                 if not isinstance(value, ast.Constant) or value.value not in OUTLIER_USES:
                     raise InputError(f"detector {name!r}: OUTLIERS must be one of {OUTLIER_USES}")
-                return value.value  # type: ignore[return-value]
+                return value.value
     return None
