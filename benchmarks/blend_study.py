@@ -32,6 +32,7 @@ from straynode.report.metrics import auroc
 from straynode.report.tables import Number, Table
 
 REGIMES = ["abundant", "rare", "unseen"]
+PARTS = [part for part in blend.PARTS if part != "outlier_match"]
 SMALLEST_KNOWN, MOST_KNOWN = 40, 6
 KNOWN_TEXTS = 60
 Figures = Iterator[tuple[str, float]]
@@ -73,11 +74,10 @@ def judged(scores: Scores, truth: Truth) -> float:
     return auroc(scores.score[truth.test], truth.labels < 0)
 
 
-def ablation(case: Case) -> Figures:
+def ablation(case: Case, parts: list[str]) -> Figures:
     yield "blend", case.blend()
-    for part in blend.PARTS:
-        if part != "outlier_match":
-            yield f"without {part}", case.blend(part)
+    for part in parts:
+        yield f"without {part}", case.blend(part)
 
 
 def stress(case: Case) -> Figures:
@@ -142,22 +142,27 @@ def main() -> None:
     parser.add_argument("study", choices=["ablation", "stress", "outliers"])
     parser.add_argument("graphs", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201, 202])
+    parser.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="to leave out")
     parser.add_argument("--known", nargs="+", help="the known classes")
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="of outliers")
     parser.add_argument("--matching", nargs="+", help="categories to drop from the first file")
     parser.add_argument("--cache", type=Path, default=Path("cache"), help="for embeddings")
     asked = parser.parse_args()
     embed = partial(embed_texts, spec=EncoderSpec(), cache=asked.cache)
-    with_files = partial(outliers, files=asked.files, matching=asked.matching)
-    study = {"ablation": ablation, "stress": stress, "outliers": with_files}[asked.study]
+    studies: dict[str, Callable[[Case], Figures]] = {
+        "ablation": partial(ablation, parts=asked.parts),
+        "stress": stress,
+        "outliers": partial(outliers, files=asked.files, matching=asked.matching),
+    }
     runs = []
     for folder in asked.graphs:
         files = folder / "nodes.csv", folder / "edges.csv"
         graph = build_example() if folder == Path("example") else read_graph(*files)[0]
         features = embed(graph.texts)
-        for regime, seed in product(REGIMES, asked.seeds):
+        for regime, seed in product(asked.regimes, asked.seeds):
             known = asked.known or draw_known(graph, seed)
-            figures = study(Case(graph, features, known, regime, seed, embed))
+            figures = studies[asked.study](Case(graph, features, known, regime, seed, embed))
             runs += [(row, folder.name, regime, figure) for row, figure in figures]
     table = pd.DataFrame(runs, columns=["row", "graph", "regime", "auroc"])
     columns = ["regime", "graph"] if len(asked.graphs) > 1 else ["regime"]

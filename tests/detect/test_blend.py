@@ -10,6 +10,7 @@ from straynode.detect.methods import blend
 from straynode.detect.task import Outliers, Task
 from straynode.errors import InputError
 from straynode.graph.model import Graph, undirected
+from straynode.graph.split import split_nodes
 from straynode.report.metrics import auroc
 
 
@@ -67,10 +68,20 @@ def test_isolated_nodes_of_known_classes_do_not_stand_out():
 
 
 def test_the_contrast_vanishes_without_unknown_nodes():
-    abundant, unseen = detection_case(), detection_case(regime="unseen")
+    graph = planted_graph(per_class=200)
+    abundant, unseen = detection_case(*graph), detection_case(*graph, regime="unseen")
     contrast = run(abundant).signals["contrast"]
     assert auroc(contrast[abundant.truth.test], abundant.truth.labels < 0) > 90
     assert run(unseen).signals["contrast"].std() < contrast.std() / 10
+
+
+def test_a_quota_of_labels_does_not_make_the_largest_class_look_new():
+    graph, features = planted_graph(per_class=400, classes=4)
+    nodes = np.flatnonzero((graph.labels == 0) | (np.arange(len(graph)) % 10 == 0))
+    graph = graph.subgraph(nodes)
+    split, truth = split_nodes(graph, graph.classes[:3], labels_per_class=10)
+    task = Task(split.visible(graph), features[nodes][split.nodes], split.train, split.validation)
+    assert auroc(blend.score(blend.fit(task), task).score[truth.test], truth.labels < 0) > 95
 
 
 def test_outliers_raise_the_scores_of_their_own_topic():
@@ -106,7 +117,7 @@ def test_a_small_class_survives_the_bound():
 
 @pytest.mark.parametrize("part", [part for part in blend.PARTS if part != "link_trust"])
 def test_each_part_can_be_left_out(part):
-    case = detection_case(outliers="optional")
+    case = detection_case(*planted_graph(per_class=120), outliers="optional")
     scores = run(case, without=part)
     assert part not in scores.signals
     assert not np.allclose(scores.score, run(case).score)
@@ -135,7 +146,8 @@ def test_a_tiny_graph_with_poor_texts(texts, edges):
     for given in (None, outliers):
         task = Task(graph, features, np.array([0, 2]), np.array([1, 3]), outliers=given)
         scores = blend.score(blend.fit(task), task)
-        assert scores.score[5] > scores.score[4]
+        assert np.isfinite(scores.score).all()
+        assert scores.signals["misfit"][5] > scores.signals["misfit"][4]
         assert_array_equal(scores.predicted[:5], [0, 0, 1, 1, 0])
 
 

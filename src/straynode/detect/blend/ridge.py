@@ -32,13 +32,16 @@ def fit_ridge(examples: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np
 
 
 def best_output(
-    landmarks: np.ndarray, coefficients: np.ndarray, *parts: np.ndarray
+    landmarks: np.ndarray,
+    coefficients: np.ndarray,
+    *parts: np.ndarray,
+    origin: np.ndarray | float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's largest output, and its column. A query is a row of `parts`, side by side."""
     largest, column = np.empty(len(parts[0]), np.float32), np.empty(len(parts[0]), np.int64)
     for start in range(0, len(largest), BLOCK):
         rows = slice(start, start + BLOCK)
-        queries = unit(np.hstack([part[rows] for part in parts]))
+        queries = unit(np.hstack([part[rows] for part in parts]) - origin)
         outputs = _kernel(queries, landmarks) @ coefficients
         largest[rows], column[rows] = outputs.max(axis=1), outputs.argmax(axis=1)
     return largest, column

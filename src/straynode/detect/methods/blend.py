@@ -37,6 +37,9 @@ AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 CONTEXT_LENGTH = 0.8
 CONTEXT_STEPS, SMOOTHING_STEPS = 3, 15
 OWN_LABEL = 0.6
+# Few labels a class are mostly a quota, so their mean differs from the graph's with no new class
+# to blame. Between these counts the origin moves from the labelled nodes' mean to the graph's.
+LABELS_PER_CLASS = (25, 60)
 
 
 def fit(task: Task, *, without: str = "") -> Arrays:
@@ -63,8 +66,12 @@ def fit(task: Task, *, without: str = "") -> Arrays:
     points = vectors @ space["axes"]
     context = _context(state, walk, points)
     described = np.hstack([vectors[examples], context[examples]])
+    plenty = float(np.interp(len(task.labelled) / len(graph.classes), LABELS_PER_CLASS, (0, 1)))
+    state["origin"] = (1 - plenty) * described.mean(axis=0)
+    described -= state["origin"]
     state["landmarks"], state["coefficients"] = fit_ridge(described, one_hot(labels))
-    state["contrast"], state["contrast_offset"] = fit_contrast(task.labelled, points, context)
+    weights, offset = fit_contrast(task.labelled, points, context)
+    state["contrast"], state["contrast_offset"] = plenty * weights, np.array(plenty * offset)
 
     if task.outliers and task.outliers.texts:
         chosen = rng.permutation(len(task.outliers.texts))[:MOST_OUTLIERS]
@@ -85,7 +92,9 @@ def score(state: Arrays, task: Task) -> Scores:
     walk, text_walk = walks(graph.adjacency, neighbours, float(state["link_share"]))
 
     context = _context(state, walk, points)
-    support, predicted = best_output(state["landmarks"], state["coefficients"], vectors, context)
+    support, predicted = best_output(
+        state["landmarks"], state["coefficients"], vectors, context, origin=state["origin"]
+    )
     labelled = (graph.labels != UNLABELLED).astype(np.float32)
     gap = float(state["labelled_share"]) - labelled
     evidence = {
