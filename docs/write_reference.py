@@ -22,7 +22,8 @@ def page() -> str:
 
 def _tables(model: type[BaseModel], path: str, shown: set[type]) -> Iterator[str]:
     shown.add(model)
-    yield f"\n### {f'`{path}`' if path else 'Top level'}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
+    title = f"`{path}`" if path else "Top level"
+    yield f"\n### {title}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
     for name, field in model.model_fields.items():
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         options = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""

@@ -18,7 +18,8 @@ def main(job: Job) -> None:
     among_outliers = read_arrays(job.inputs["strengths"] / "ratings.safetensors")["ratings"]
     ratings = all_ratings(outliers, among_outliers, len(graph))
 
-    proposed, predictors = np.empty((0, 2), np.int64), {}
+    proposed = np.empty((0, 2), np.int64)
+    predictors: dict[str, object] = {}
     if "embeddings" in job.inputs:
         pairs = read_arrays(job.inputs["candidates"] / "pairs.safetensors")
         candidates = without(pairs["candidates"], ratings)

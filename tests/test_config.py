@@ -2,10 +2,10 @@ import runpy
 
 import pytest
 import yaml
+from support.project import ROOT
 
 from straynode.config import parse_config
 from straynode.errors import InputError
-from support.project import ROOT
 
 
 def test_the_reference_page_is_current_and_its_example_is_valid():

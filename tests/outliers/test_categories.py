@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from support.scripted_llm import ScriptedLLM
 
 from straynode.errors import StraynodeError
 from straynode.outliers.categories import ROUNDS, name_categories
 from straynode.workflow.planner import LIBRARY
-from support.scripted_llm import ScriptedLLM
 
 PROMPT = LIBRARY / "outliers/prompts/categories.txt"
 SYNONYMS = {"sign-in": "login"}

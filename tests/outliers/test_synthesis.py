@@ -1,12 +1,12 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.scripted_llm import ScriptedLLM
 
 from straynode.graph.model import Graph, undirected
 from straynode.outliers.strengths import earlier_neighbours, one_per_pair, rate
 from straynode.outliers.synthesis import draft_outliers, synthesize, text_requests
 from straynode.workflow.planner import LIBRARY
-from support.scripted_llm import ScriptedLLM
 
 PROMPTS = LIBRARY / "outliers/prompts"
 SIZE = 30

@@ -1,5 +1,4 @@
 import pytest
-
 from support.project import Project, write_graph
 
 TICKETS = {"nodes": "nodes.csv", "edges": "edges.csv", "known": ["billing", "login"]}

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 
 import pytest
-
 from support.project import stages_in, write_graph
 
 DETECTOR = Counter(train_detector=1, score_nodes=1, measure_detection=1)

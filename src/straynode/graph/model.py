@@ -64,11 +64,8 @@ class Graph:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(
-            classes=read_json(folder / "classes.json"),
-            **read_json(folder / "nodes.json"),
-            **read_arrays(folder / "graph.safetensors"),
-        )
+        fields = read_json(folder / "nodes.json") | read_arrays(folder / "graph.safetensors")
+        return cls(classes=read_json(folder / "classes.json"), **fields)
 
 
 def undirected(pairs: np.ndarray) -> np.ndarray:

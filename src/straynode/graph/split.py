@@ -46,7 +46,7 @@ class Split:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(**read_json(folder / "split.json"), **read_arrays(folder / "split.safetensors"))
+        return cls(**read_json(folder / "split.json") | read_arrays(folder / "split.safetensors"))
 
 
 @dataclass(frozen=True, eq=False)

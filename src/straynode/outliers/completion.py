@@ -33,7 +33,7 @@ def complete_edges(
     """
     size = len(graph)
     kept = ratings[ratings[:, 2] >= eta, :2]
-    report = {"llm_links": len(kept), "notes": _one_sided(ratings[:, 2], eta)}
+    report: dict[str, Any] = {"llm_links": len(kept), "notes": _one_sided(ratings[:, 2], eta)}
     if not (kept[:, 1] < size).any():
         anchored = [(size + index, outlier.anchor) for index, outlier in enumerate(outliers)]
         kept = np.vstack([kept, anchored])

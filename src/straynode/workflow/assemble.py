@@ -61,5 +61,7 @@ def assemble(values: Mapping[str, Any], root: Path) -> Workflow:
     planner = Planner(Plan(root / "scripts", config.store, config.cache), config)
     views = plan_results(planner) | plan_flags(planner)
     if not views:
-        raise InputError("the config asks for nothing: add a `detection`, `shift` or `flag` section")
+        raise InputError(
+            "the config asks for nothing: add a `detection`, `shift` or `flag` section"
+        )
     return Workflow(planner, views)

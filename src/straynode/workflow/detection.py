@@ -32,7 +32,7 @@ def plan_detection(planner: Planner, detection: Detection) -> list[Run]:
         name: describe_method(planner.plan.sources, name, config.detectors.get(name, {}))
         for name in [*detection.methods, *config.detectors]
     }
-    grid = product(*map(dict.fromkeys, (detection.datasets, detection.regimes, detection.methods)))
+    grid = dict.fromkeys(product(detection.datasets, detection.regimes, detection.methods))
     return [
         _plan_run(planner, detection, dataset, regime, name, methods[name], outliers, llm, seed)
         for dataset, regime, name in grid

@@ -26,7 +26,7 @@ def remember_last(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _content(value: Any) -> Hashable:
     if isinstance(value, np.ndarray):
-        return value.shape, value.dtype, hashlib.sha256(np.ascontiguousarray(value)).digest()
+        return value.shape, value.dtype, hashlib.sha256(np.ascontiguousarray(value).data).digest()
     if isinstance(value, dict):
         return frozenset((name, _content(part)) for name, part in value.items())
     return tuple(value) if isinstance(value, list) else value
