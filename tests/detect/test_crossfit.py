@@ -25,7 +25,7 @@ class Memoriser(Recipe):
         graph = task.graph
         score = 8.0 * (graph.labels < 0) + 4 * ~np.isin(graph.ids, state["seen"])
         score += 2 * (graph.degrees == 0) + task.features[:, -1]
-        return Scores(score, np.zeros(len(graph), int))
+        return Scores(score, np.zeros(len(graph), int), {"all": score})
 
 
 def arrival(graph, features, old, recipe):
