@@ -47,10 +47,13 @@ def train(
                 error = float(validation(judged))
             del judged  # Its activations would otherwise stay through the next backward pass.
             if error < best:
-                best, best_epoch, best_weights = error, epoch, network.arrays()
+                best, best_epoch = error, epoch
+                best_weights = {name: part.clone() for name, part in network.state_dict().items()}
             elif spec.patience and epoch - best_epoch >= spec.patience:
                 break
-    return network.eval() if best_weights is None else network.restore(best_weights)
+    if best_weights is not None:
+        network.load_state_dict(best_weights)
+    return network.eval()
 
 
 def fit_classifier(
