@@ -6,7 +6,7 @@ llms:
 shift:
   datasets: [example]
   graph_sample: 300
-  test_sample: 40
+  test_sample: 20
   shifts: [concept-degree]
   seeds: [0, 1, 2]
   llms: [smollm]
@@ -15,13 +15,6 @@ shift:
     llama: {model: HuggingFaceTB/SmolLM2-135M-Instruct}
     e5: {model: intfloat/e5-small-v2, prefix: "query: "}
   questions: {words: 40, reply_words: 24, terms: 2, neighbours: 4, neighbour_words: 15}
-  instructglm:
-    model: HuggingFaceTB/SmolLM2-135M-Instruct
-    prompts: 1
-    max_tokens: 128
-    words: 20
-    learning_rate: 0.002
-    accumulation: 1
   methods:
     - gcn-deberta
     - gcn-llama
@@ -43,5 +36,4 @@ shift:
     - few-shot
     - zero-shot-2hop
     - few-shot-2hop
-    - instructglm
     - multiview

@@ -82,7 +82,7 @@ class Cell:
             return shift.all_encoders[method.views[0]].model_dump().get("price")
         if llm == NONE or llm in shift.answers:
             return None
-        return self.data.planner.config.llm(llm).model_dump()["price"]
+        return self.data.planner.config.llm(llm, "categories").model_dump()["price"]
 
     def _enhancer(self, method: Method, llm: str) -> Prediction:
         data, parts = self.data, []
@@ -214,4 +214,8 @@ def _llms_of(data: ShiftInputs, method: Method) -> list[str]:
 
 def _model(planner: Planner, shift: Shift, llm: str) -> str:
     """A recording names its model itself."""
-    return "" if llm == NONE or llm in shift.answers else short_name(planner.config.llm(llm).model)
+    return (
+        ""
+        if llm == NONE or llm in shift.answers
+        else short_name(planner.config.llm(llm, "categories").model)
+    )

@@ -114,7 +114,7 @@ class ShiftInputs:
             include={k for name in prompts for k in SIZES[name]}
         )
         return add(
-            llm=self.planner.config.llm(llm),
+            llm=self.planner.config.llm(llm, "categories"),
             inputs=inputs,
             files={name: self.planner.prompt(f"{PROMPTS}/{name}.txt") for name in prompts},
             settings=settings | self.wording | {"questions": sizes},
