@@ -12,7 +12,7 @@ import pytest
 from safetensors.numpy import load_file
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from support.graphs import planted_graph
+from support.graphs import KNOWN, planted_graph
 from support.models import save_tiny_model
 from support.own_graph import shares_flagged, tables
 
@@ -55,10 +55,11 @@ def test_unknown_nodes_are_flagged_now_and_later(fitted):
         assert alarms < 0.2 < 0.5 < found
 
 
-def test_a_new_nodes_p_value_hardly_depends_on_the_rest_of_its_file(fitted):
-    together = fitted.predict(NEW_NODES).set_index("id")["p_value"]
-    apart = fitted.predict(NEW_NODES[:3]).set_index("id")["p_value"]
-    assert (apart - together[apart.index]).abs().max() < 0.1
+def test_a_new_nodes_flag_hardly_depends_on_the_rest_of_its_file(fitted):
+    together = fitted.predict(NEW_NODES).set_index("id")["flagged"]
+    files = [part for _, part in NEW_NODES.groupby(NEW_NODES["truth"].isin(KNOWN))]
+    apart = pd.concat(map(fitted.predict, files)).set_index("id")["flagged"]
+    assert (apart == together[apart.index]).mean() >= 0.9
 
 
 def test_it_has_scikit_learns_manners(simple):
@@ -133,7 +134,7 @@ def test_format_1_is_pinned(simple, tmp_path):
 def test_format_1_pins_what_blend_keeps(fitted):
     assert set(fitted.saved_.models[0][1]) == {
         *("coefficients", "context_length", "contrast", "contrast_offset", "labelled_share"),
-        *("landmarks", "link_share", "neighbours", "steps", "weights", "space.axes"),
+        *("landmarks", "link_share", "neighbours", "origin", "steps", "weights", "space.axes"),
         *(
             "space.embedding_centre",
             "space.rarity",
