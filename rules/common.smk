@@ -18,8 +18,8 @@ from straynode.files import write_text
 from straynode.fingerprint import hash_bytes
 from straynode.store.locks import LOCAL, claim_working_directory
 from straynode.store.plan import MANIFEST
+from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
-from straynode.workflow.flags import check_replaceable
 from straynode.workflow.preflight import check_llms
 from straynode.workflow.resources import wants_gpu
 
@@ -48,9 +48,10 @@ onstart:
         HELD_LOCKS.append(claim_working_directory())
         jobs = list(workflow.dag.needrun_jobs())
         check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
-        # Only now is it known whether a flag, or a job upstream, makes it run again.
-        if any(job.rule.name == "publish_flags" for job in jobs):
-            check_replaceable(WORKFLOW.views["publish_flags"])
+        # Only now is it known whether a flag, or a job upstream, makes a view run again.
+        for job in jobs:
+            if job.rule.name.startswith("publish_"):
+                check_replaceable(artifact_of(job.output))
 
 
 def stored(stage):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from straynode.errors import StraynodeError
 from straynode.store.plan import Plan
 from straynode.store.runner import run
+from straynode.store.views import JOURNAL, check_replaceable
 
 SCRIPTS = {
     "copy": "(job.output / job.settings.get('name', 'out')).write_text(job.files['a'].read_text())",
@@ -15,6 +16,7 @@ SCRIPTS = {
     "edit_and_undo": "text = job.files['a'].read_text(); job.files['a'].write_text('other'); "
     "(job.output / 'out').write_text('other'); job.files['a'].write_text(text)",
     "draw": "import uuid; (job.output / 'out').write_text(uuid.uuid4().hex)",
+    "draw_two": "import uuid; [(job.output / n).write_text(uuid.uuid4().hex) for n in 'xy']",
     "fail": "(job.output / 'out').write_text('half'); raise OSError('No space left on device')",
 }
 
@@ -94,7 +96,7 @@ def test_a_view_holds_one_version_and_keeps_what_the_user_put_there(plan):
     build(plan, old)
     (view / "notes").write_text("mine")
     build(plan, new)
-    assert {path.name for path in view.iterdir()} == {"new", "notes", new.manifest.name}
+    assert {path.name for path in view.iterdir()} == {"new", "notes", new.manifest.name, JOURNAL}
 
 
 def test_finished_files_outlive_a_manifest_that_another_run_deleted(plan):
@@ -117,3 +119,30 @@ def test_a_damaged_view_marker_is_replaced(plan, damage):
     old.manifest.write_text(damage)
     build(plan, new)
     assert new.stored and not old.stored
+
+
+@pytest.mark.parametrize("published_before", [False, True])
+def test_a_view_replaces_no_file_that_the_user_wrote_or_edited(plan, published_before):
+    mine = plan.scripts / "results" / "out"
+    view = add(plan, "copy", view=mine.parent, context={"outputs": [str(mine)]})
+    mine.parent.mkdir()
+    if published_before:
+        build(plan, view)
+    mine.write_text("mine")
+    for step in (lambda: check_replaceable(view), lambda: build(plan, view)):
+        with pytest.raises(StraynodeError, match="move it away or delete it"):
+            step()
+    assert mine.read_text() == "mine"
+
+
+def test_a_view_that_was_cut_off_halfway_is_not_refused(plan, monkeypatch):
+    folder, replace = plan.scripts / "results", Path.replace
+    view = add(plan, "draw_two", view=folder, context={"outputs": [folder / "x", folder / "y"]})
+    build(plan, view)
+    view.manifest.unlink()  # as Snakemake does
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Path, "replace", lambda a, b: 1 / 0 if b.name == "y" else replace(a, b))
+        build(plan, view)
+    check_replaceable(view)
+    build(plan, view)
+    assert view.stored

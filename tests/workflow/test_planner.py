@@ -14,8 +14,8 @@ from straynode.files import read_json, write_json, write_text
 from straynode.fingerprint import hash_file
 from straynode.store.code import Sources
 from straynode.store.runner import run
+from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
-from straynode.workflow.flags import check_replaceable
 from straynode.workflow.location import snakemake_command
 from straynode.workflow.methods import built_in_methods, describe_method
 

@@ -13,6 +13,7 @@ from straynode.errors import InputError
 from straynode.forecast.reasons import Reasons
 from straynode.forecast.tally import Tally, add_up
 from straynode.store.plan import Artifact
+from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import Workflow, assemble
 from straynode.workflow.experiments import EXPERIMENTS
 from straynode.workflow.location import workflow_root
@@ -44,6 +45,8 @@ def main(arguments: list[str]) -> None:
         if not pending:
             print("Nothing to run: the results are up to date.")
             return
+        for view in [view for view in workflow.views.values() if view in pending]:
+            check_replaceable(view)
         tallies = _tallies(workflow, pending, Path(scratch), asked.prompts)
         if asked.prompts:
             _print_prompts(tallies)

@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 import uuid
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from straynode.store.job import Job
 from straynode.store.locks import artifact_lock, view_lock, waiting_for
 from straynode.store.models import cached_commits
 from straynode.store.plan import MANIFEST
-from straynode.store.views import read_markers
+from straynode.store.views import replacing
 
 MANIFEST_FORMAT = 1
 # Snakemake deletes a rule's output as its job starts, even if another run has just made it.
@@ -109,15 +110,10 @@ def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
     outputs = {path.relative_to(scratch).as_posix(): hash_file(path) for path in written}
     for path in written:
         sync(path)
-    # A view holds one version. Only files that the last one wrote, unchanged since, are removed.
-    for earlier, stale in read_markers(folder).items():
-        earlier.unlink()
-        for name in stale.keys() - outputs.keys():
-            if (folder / name).is_file() and hash_file(folder / name) == stale[name]:
-                (folder / name).unlink()
-    for name in outputs:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / name).replace(folder / name)
+    with nullcontext() if manifest.name == MANIFEST else replacing(folder, outputs):
+        for name in outputs:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
     if manifest.name == MANIFEST:
         write_json(manifest.with_name(SPARE_MANIFEST), record | {"outputs": outputs})
     write_json(manifest, record | {"outputs": outputs})

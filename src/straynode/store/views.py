@@ -1,17 +1,66 @@
-"""The markers in a view's folder, which say what a run has written there."""
+"""What straynode has written in a view's folder, which is all that it may replace there."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from straynode.files import read_json
-from straynode.fingerprint import HEX_DIGITS
+from straynode.errors import InputError
+from straynode.files import read_json, write_json
+from straynode.fingerprint import HEX_DIGITS, hash_file
+from straynode.store.plan import Artifact
+
+MARKERS = "." + "[0-9a-f]" * HEX_DIGITS + ".json"
+# No rule's output, so it outlives the marker that Snakemake deletes as a job starts or fails.
+JOURNAL = ".written.json"
+DAMAGED = (FileNotFoundError, ValueError, KeyError, TypeError)
 
 
-def read_markers(folder: Path) -> dict[Path, dict[str, str]]:
-    """Each marker's checksums by file name. A damaged marker vouches for no file."""
-    markers: dict[Path, dict[str, str]] = {}
-    for marker in folder.glob("." + "[0-9a-f]" * HEX_DIGITS + ".json"):
-        try:
-            markers[marker] = {**read_json(marker)["outputs"]}
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            markers[marker] = {}
-    return markers
+def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
+    """Snakemake deletes a rule's outputs before it runs, so each must be one that it made."""
+    names = [Path(path).relative_to(view.folder).as_posix() for path in view.context["outputs"]]
+    for path in [(view.folder / name).absolute() for name in names]:
+        if path.exists() and any(given and path.samefile(given) for given in inputs):
+            raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
+    _refuse_others(view.folder, names, _written(view.folder))
+
+
+@contextmanager
+def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
+    """Make way for `outputs`, checksums by file name, which the block moves in.
+
+    Meanwhile the journal lists both versions, so a kill leaves no file unaccounted for.
+    """
+    own = _written(folder) | set(outputs.items())
+    _refuse_others(folder, outputs, own)
+    write_json(folder / JOURNAL, sorted(own))
+    for marker in folder.glob(MARKERS):
+        marker.unlink()
+    for name in {name for name, _ in own} - outputs.keys():
+        if _is_own(folder, name, own):
+            (folder / name).unlink()
+    yield
+    write_json(folder / JOURNAL, sorted(outputs.items()))
+
+
+def _written(folder: Path) -> set[tuple[str, str]]:
+    """File names with their checksums. A damaged record vouches for no file."""
+    written: set[tuple[str, str]] = set()
+    with suppress(*DAMAGED):
+        written |= {(name, checksum) for name, checksum in read_json(folder / JOURNAL)}
+    for marker in folder.glob(MARKERS):
+        with suppress(*DAMAGED):
+            written |= {**read_json(marker)["outputs"]}.items()
+    return written
+
+
+def _is_own(folder: Path, name: str, own: set[tuple[str, str]]) -> bool:
+    return (folder / name).is_file() and (name, hash_file(folder / name)) in own
+
+
+def _refuse_others(folder: Path, names: Iterable[str], own: set[tuple[str, str]]) -> None:
+    for name in names:
+        if (folder / name).exists() and not _is_own(folder, name, own):
+            raise InputError(
+                f"{(folder / name).absolute()} is not as straynode left it, and would be "
+                "overwritten: move it away or delete it"
+            )

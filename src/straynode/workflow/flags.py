@@ -10,9 +10,8 @@ import numpy as np
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
 from straynode.detect.spec import PUBLISHED, FlagSpec
 from straynode.errors import InputError
-from straynode.fingerprint import hash_file
 from straynode.store.plan import Artifact
-from straynode.store.views import read_markers
+from straynode.store.views import check_replaceable
 from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.outliers import OutlierStages, plan_outlier_file
 from straynode.workflow.planner import LIBRARY, Planner
@@ -125,17 +124,3 @@ def _plan_outliers(
 def _check_out(view: Artifact, inputs: Iterable[Path | None]) -> None:
     if not (view.stored and all((view.folder / name).exists() for name in PUBLISHED)):
         check_replaceable(view, inputs)
-
-
-def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
-    """Snakemake deletes a rule's outputs before it runs, so each must be one that it made."""
-    written = read_markers(view.folder).values()
-    for name in [name for name in PUBLISHED if (view.folder / name).exists()]:
-        path = (view.folder / name).absolute()
-        if any(given and path.samefile(given) for given in inputs):
-            raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
-        if not (path.is_file() and any(hashes.get(name) == hash_file(path) for hashes in written)):
-            raise InputError(
-                f"{path} is not as straynode left it, and would be overwritten: move it away, "
-                "or choose another folder"
-            )
