@@ -122,7 +122,8 @@ def test_format_1_is_pinned(simple, tmp_path):
         *("module", "fit_module", "fit_options", "score_options", "network", "seed")
     }
     assert set(saved["groups"][0]) == {
-        *("number", "size", "name", "terms", "typical", "centre", "reach")
+        *("number", "size", "name", "terms", "typical", "centre", "reach"),
+        *("text_centre", "text_reach"),
     }
     parts = ("held", "train", "validation", "state/means")
     names = {f"{fold}/{part}" for fold in range(10) for part in parts}

@@ -55,3 +55,14 @@ def test_the_queue_is_ranked_and_explains_each_flag(tmp_path):
     assert top["nearest_classes"] == "; ".join(TRUTH[nearest])
     queue.save(tmp_path)
     pd.testing.assert_frame_equal(Review.load(tmp_path).flags, flags)
+
+
+def test_later_nodes_without_edges_join_a_group_by_their_text():
+    earlier, later = (
+        group_nodes(GRAPH, FEATURES, DIVING[:30], 0)[1],
+        np.append(DIVING[30:], ECONOMICS),
+    )
+    cut_off = replace(GRAPH, edges=GRAPH.edges[~np.isin(GRAPH.edges, later).any(axis=1)])
+    joined = group_nodes(cut_off, FEATURES, later, 0, earlier)[0] <= len(earlier)
+    assert joined[:30].mean() > 0.7
+    assert not joined[30:].any()

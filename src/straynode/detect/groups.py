@@ -21,13 +21,18 @@ NEARLY_BEST = 0.9
 NO_STRUCTURE = 0.12
 # Of a group's own members, the share that lies outside what a new node must come within.
 FRINGE = 0.1
+# A few unrelated false alarms make a group too, and it must not take in whatever comes.
+LEAST_REACH = 0.3
 TYPICAL_MEMBERS, KEY_TERMS = 5, 8
 TEXTS_PER_GROUP, BACKGROUND_TEXTS, CHARACTERS_READ = 200, 2000, 1000
 
 
 @dataclass(frozen=True)
 class Group:
-    """`typical` holds ids. A new node joins if its cosine with `centre` is `reach` or more."""
+    """`typical` holds ids. A new node joins if its cosine with `centre` is `reach` or more.
+
+    One with no edges is compared by text alone, with `text_centre` and `text_reach`.
+    """
 
     number: int
     size: int
@@ -36,6 +41,8 @@ class Group:
     typical: list[str]
     centre: list[float]
     reach: float
+    text_centre: list[float]
+    text_reach: float
 
 
 def name_from(terms: list[str]) -> str:
@@ -45,7 +52,7 @@ def name_from(terms: list[str]) -> str:
 
 def positions(graph: Graph, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Unit vectors: a node's text plus the mean of its neighbours', less the labelled mean."""
-    centre = features[graph.labels >= 0].mean(axis=0)
+    centre = _labelled_mean(graph, features)
     links = normalize(graph.adjacency[nodes], "l1")
     around = links @ features - np.outer(links.sum(axis=1), centre)
     return normalize(features[nodes] - centre + around)
@@ -59,12 +66,13 @@ def group_nodes(
     if not len(nodes):
         return numbers, []
     rng, vectors = np.random.default_rng(seed), positions(graph, features, nodes)
+    texts = normalize(features[nodes] - _labelled_mean(graph, features))
     if earlier:
-        similarity = vectors @ np.array([group.centre for group in earlier]).T
-        within = (
-            similarity.max(axis=1) >= np.array([g.reach for g in earlier])[similarity.argmax(1)]
+        numbers = np.where(
+            np.diff(graph.adjacency[nodes].indptr) > 0,
+            _join(vectors, [g.centre for g in earlier], [g.reach for g in earlier]),
+            _join(texts, [g.text_centre for g in earlier], [g.text_reach for g in earlier]),
         )
-        numbers[within] = 1 + similarity.argmax(axis=1)[within]
     if not len(rest := np.flatnonzero(numbers == 0)):
         return numbers, []
     clusters = _cluster(vectors[rest], rng)
@@ -74,15 +82,35 @@ def group_nodes(
     groups = []
     for number, (rows, terms) in enumerate(zip(members, key_terms, strict=True), len(earlier) + 1):
         numbers[rows] = number
-        centre = normalize(vectors[rows].mean(axis=0, keepdims=True))[0]
+        centre, reach = _extent(vectors[rows])
         closeness = vectors[rows] @ centre
         by_text: dict[str, str] = {}  # copies of one text would be one example
         for node in nodes[rows[np.argsort(-closeness, kind="stable")[:TEXTS_PER_GROUP]]]:
             by_text.setdefault(graph.texts[node], graph.ids[node])
         typical = list(by_text.values())[:TYPICAL_MEMBERS]
-        name, reach = name_from(terms), float(np.quantile(closeness, FRINGE))
-        groups.append(Group(number, len(rows), name, terms, typical, centre.tolist(), reach))
+        extents = (centre, reach, *_extent(texts[rows]))
+        groups.append(Group(number, len(rows), name_from(terms), terms, typical, *extents))
     return numbers, groups
+
+
+def _labelled_mean(graph: Graph, features: np.ndarray) -> np.ndarray:
+    return features[graph.labels >= 0].mean(axis=0)
+
+
+def _extent(members: np.ndarray) -> tuple[list[float], float]:
+    """Centre and reach. A member is measured against the others' centre, as a new node would be."""
+    total = members.sum(axis=0, keepdims=True)
+    others = normalize(total - members) if len(members) > 1 else members
+    closeness = (members * others).sum(axis=1)
+    reach = max(float(np.quantile(closeness, FRINGE)), LEAST_REACH)
+    return normalize(total)[0].tolist(), reach
+
+
+def _join(vectors: np.ndarray, centres: list[list[float]], reaches: list[float]) -> np.ndarray:
+    """The number of each vector's nearest group, or 0 if it is out of that group's reach."""
+    similarity = vectors @ np.array(centres).T
+    nearest = similarity.argmax(axis=1)
+    return np.where(similarity.max(axis=1) >= np.array(reaches)[nearest], 1 + nearest, 0)
 
 
 def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
