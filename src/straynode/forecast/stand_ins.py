@@ -102,18 +102,18 @@ def name_groups(job: Job, tally: Tally) -> None:
     for number in range(groups.MOST_GROUPS):
         terms = made_up_words(groups.KEY_TERMS, words).split()
         typical = words.choices(graph.ids, k=groups.TYPICAL_MEMBERS)
-        most.append(groups.Group(number, len(typical), "", terms, typical, [], 0))
+        most.append(groups.Group(number, len(typical), "", terms, typical, [], 0, [], 0))
     classes, domain = graph.classes, job.settings["domain"]
     naming.name_groups(llm_of(job), job.files["prompt"], graph, most, classes, domain)
 
 
 def annotate_nodes(job: Job, tally: Tally) -> None:
     """As many test nodes as the annotator would choose."""
+    from straynode.shift.selection import annotation_budget
+
     if task := load_task(job):
         graph, test, settings = task.graph, task.split.ood_test, job.settings["annotators"]
-        count = settings["llmgnn_per_class"] * len(graph.classes)
-        if job.settings["method"] == "llmttt":
-            count = max(1, int(settings["llmttt_share"] * len(test)))
+        count = annotation_budget(task, job.settings["method"], settings)
         rng = np.random.default_rng([task.seed, count])
         chosen = rng.permutation(test)[:count]
         tally.scale = max(1, len(chosen) // ANNOTATED_SAMPLE)

@@ -21,7 +21,7 @@ from straynode.gnn.view import View
 from straynode.graph.model import adjacency
 from straynode.shift.answers import Answers
 from straynode.shift.classifier import standardised
-from straynode.shift.selection import Pool, post_filter, select
+from straynode.shift.selection import Pool, annotation_budget, post_filter, select
 from straynode.shift.task import Task
 
 LLMGNN = {"batch_norm": False, "dropout": 0.5, "weight_decay": 5e-4, "epochs": 30}
@@ -46,9 +46,7 @@ class Annotator:
     def choose(self, method: str, strategy: str, covered: np.ndarray | None = None) -> np.ndarray:
         """The OOD test nodes to annotate, among those that a recording has `covered`."""
         graph, test = self.task.graph, self.task.split.ood_test
-        budget = self.settings["llmgnn_per_class"] * len(graph.classes)
-        if method == "llmttt":
-            budget = max(1, int(self.settings["llmttt_share"] * len(test)))
+        budget = annotation_budget(self.task, method, self.settings)
         nodes = test if covered is None else np.intersect1d(test, covered)
         if not len(nodes):
             return nodes
