@@ -20,10 +20,13 @@ from straynode.store.locks import LOCAL, claim_working_directory
 from straynode.store.plan import MANIFEST
 from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
+from straynode.workflow.config_files import read_config_file
 from straynode.workflow.preflight import check_llms
 from straynode.workflow.resources import wants_gpu
 
 with exit_on_error():
+    for path in workflow.overwrite_configfiles or []:
+        read_config_file(Path(path))  # Snakemake's own reader lets a repeated key pass
     WORKFLOW = assemble(config, ROOT)
     if workflow.is_main_process:
         WORKFLOW.check()

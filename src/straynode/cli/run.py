@@ -11,6 +11,7 @@ DESCRIPTION = """Run the workflow from any folder. Every option goes to Snakemak
 COMMON_OPTIONS = {
     "--cores N": "how many cores to use, or `all`",
     "--configfile FILE": "what to run",
+    "--config KEY=VALUE": "single settings, such as 'gnn={hidden: 8}'",
     "--directory DIR": "the working directory, which holds store/, cache/ and results/",
     "--profile DIR": "such as profiles/slurm, which comes with the workflow",
     "--dry-run": "list the jobs, and run none",
@@ -25,8 +26,18 @@ def main(arguments: list[str]) -> None:
             kind = {"metavar": value} if value else {"action": "store_true"}
             parser.add_argument(option, help=about, **kind)  # type: ignore[arg-type]
         parser.parse_args(["--help"])
+    _check_config(arguments)
     command = [*snakemake_command(), *map(_with_installed_profile, arguments)]
     os.execv(command[0], command)
+
+
+def _check_config(arguments: list[str]) -> None:
+    """Snakemake reads the config before the workflow can, and fails with a traceback."""
+    from straynode.cli import project
+
+    parser = Parser("run", DESCRIPTION)
+    project.add_options(parser)
+    project.config_of(parser.parse_known_args(arguments)[0])
 
 
 def _with_installed_profile(argument: str) -> str:
