@@ -141,7 +141,9 @@ def test_detect_overwrites_no_file_of_the_users(detect, name, is_input):
 )
 def test_bad_input_is_one_line_and_leaves_the_last_result(detect, arguments, cause, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    config = Path(OUT, "detect.yaml").read_text()
     assert cause in straynode(*detect, *arguments)
+    assert Path(OUT, "detect.yaml").read_text() == config
     assert Path(OUT, "flags.csv").exists()
 
 

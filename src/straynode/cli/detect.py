@@ -12,6 +12,8 @@ from straynode.errors import InputError
 DESCRIPTION = """Flag the unlabelled nodes that belong to no labelled class, at a stated error rate.
 The rate assumes that the labelled nodes are a random sample of the known ones."""
 CONFIG = "detect.yaml"
+# Until the run has succeeded, so that CONFIG always describes the flags beside it.
+PENDING = f".snakemake/{CONFIG}"
 HEADER = "# Written by `straynode detect`, which replaces it on every run.\n"
 DATASET = "graph"
 PROVIDERS = ("anthropic", "openai", "openai-compatible", "transformers")
@@ -33,8 +35,9 @@ def main(arguments: list[str]) -> None:
     ):
         raise InputError(f"{config} would be overwritten: move it away, or choose another folder")
     with only_run_in(asked.out), options.named_as_options():
-        write_text(config, text)
-        run_workflow(asked.out, CONFIG, asked.cores)
+        write_text(asked.out / PENDING, text)
+        run_workflow(asked.out, PENDING, asked.cores)
+        (asked.out / PENDING).replace(config)
     print((asked.out / "summary.txt").read_text(encoding="utf-8"), end="")
     print(f"Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
 
@@ -74,7 +77,7 @@ def _config(asked: Namespace) -> dict[str, Any]:
     files = options.given(asked, "nodes", "edges", "outliers")
     for role, path in files.items():
         if not path.is_file():
-            raise InputError(f"the {role} file {path} is missing, or not a regular file")
+            raise InputError(f"the {role} file {path.absolute()} is missing, or not a regular file")
     dataset: dict[str, Any] = {role: str(path.absolute()) for role, path in files.items()}
     # Flags use no year, so an odd one need not stop the run.
     dataset |= {"year_column": None} | options.table_options(asked) | options.given(asked, "domain")
@@ -111,7 +114,7 @@ def _llm(asked: Namespace) -> dict[str, str]:
 
 def _read_config(path: Path) -> dict[str, Any]:
     """Only settings are taken: the tasks that the file lists are for `straynode run`."""
-    from straynode.cli.project import read_config_file
+    from straynode.workflow.config_files import read_config_file
 
     values = read_config_file(path)
     return {key: value for key, value in values.items() if key not in ("detection", "shift")}
