@@ -34,8 +34,15 @@ def test_a_source_supplies_its_domain_and_known_classes_unless_they_are_given():
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"detection": {"dataset": ["cora"]}}, "unknown config key detection.dataset$"),
-        ({"llms": {"lab": {"model": "m", "modle": 1}}}, "unknown config key llms.lab.modle$"),
+        (
+            {"detection": {"dataset": ["cora"]}},
+            "unknown config key detection.dataset; .* 'datasets'",
+        ),
+        (
+            {"llms": {"lab": {"model": "m", "modle": 1}}},
+            "unknown config key llms.lab.modle; .* 'model'",
+        ),
+        ({"xyz": 1}, "unknown config key xyz$"),
         ({"datasets": {"mine": {"edges": "edges.csv"}}}, "datasets.mine: give either"),
         ({"outliers": {"eta": 6}}, "outliers.eta: .* less than or equal to 5"),
     ],

@@ -1,8 +1,8 @@
 """The config: every key is defined and described here, and an unknown one is an error."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -17,7 +17,7 @@ from pydantic import (
 
 from straynode.detect.spec import FlagSpec
 from straynode.encode.spec import EncoderSpec
-from straynode.errors import InputError
+from straynode.errors import InputError, suggestion
 from straynode.gnn.spec import NetworkSpec
 from straynode.graph.catalog import CATALOG
 from straynode.graph.spec import TableOptions
@@ -217,11 +217,25 @@ def checked(model: type[Model], values: Mapping[str, Any]) -> Model:
     except ValidationError as error:
         # A misspelt key also makes its right spelling missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        key = ".".join(str(part) for part in problem["loc"] if not str(part).startswith("<"))
+        path = [str(part) for part in problem["loc"] if not str(part).startswith("<")]
+        key = ".".join(path)
         if problem["type"] == "extra_forbidden":
-            raise InputError(f"unknown config key {key}") from error
+            hint = suggestion(key.rpartition(".")[2], _keys(model, path[:-1]))
+            raise InputError(f"unknown config key {key}{hint}") from error
         message = problem["msg"].removeprefix("Value error, ")
         raise InputError(f"config key {key}: {message}") from error
+
+
+def _keys(kind: Any, path: Sequence[str]) -> list[str]:
+    """The keys that are valid at `path` within a value of the type `kind`."""
+    if get_origin(kind) in (dict, list):
+        return _keys(get_args(kind)[-1], path[1:])
+    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
+        return [key for member in get_args(kind) for key in _keys(member, path)]
+    if not path:
+        return list(kind.model_fields)
+    field = kind.model_fields.get(path[0])
+    return _keys(field.annotation, path[1:]) if field else []
 
 
 def merge(base: Any, changes: Any) -> Any:

@@ -7,6 +7,7 @@ import pytest
 from straynode.cli import detect, options, score
 from straynode.detect.lookup import load_detector
 from straynode.errors import InputError, StraynodeError
+from straynode.graph.tables import read_graph
 from straynode.llm.ledger import Ledger
 
 
@@ -32,6 +33,12 @@ def test_only_the_command_line_chooses_an_llm():
 def test_the_cap_is_named_as_its_option():
     with pytest.raises(StraynodeError, match="raise --budget-usd"), options.named_as_options():
         Ledger(Path("ledger"), 0, "stage", "model").reserve([1.0])
+
+
+def test_a_missing_column_names_its_option():
+    Path("nodes.csv").write_text("key,text,label\n1,one,a\n")
+    with pytest.raises(StraynodeError, match=r"with --id-column$"), options.named_as_options():
+        read_graph(Path("nodes.csv"), None)
 
 
 def test_the_exact_copy_of_a_table_of_flags_replaces_no_input():

@@ -25,3 +25,8 @@ def test_indices_follow_the_order_of_the_choice():
 def test_a_bad_choice(known, exposure, cause):
     with pytest.raises(InputError, match=cause):
         known_class_indices(CLASSES, known, exposure)
+
+
+def test_a_class_in_another_case_is_suggested():
+    with pytest.raises(InputError, match="did you mean 'VPN'"):
+        known_class_indices(["Billing", "VPN", "Login"], ["vpn", "Login"])

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -17,7 +18,7 @@ COMMANDS = {
     "replies": "export the cached LLM replies, or import them for a replay",
     "store": "show the store's size, and prune what no config needs",
 }
-INTERRUPTED = 130
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,9 +38,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with exit_on_error():
             if name not in COMMANDS:
                 _explain(name)
-            importlib.import_module(f"straynode.cli.{name}").main(rest)
+            _run(name, rest)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    try:
+        importlib.import_module(f"straynode.cli.{name}").main(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # a reader such as `head` has had enough; Python flushes again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(PIPE_CLOSED)
 
 
 def _explain(argument: str) -> None:

@@ -15,7 +15,9 @@ COLUMNS = {
     "source_column": "the column of each edge's first node (source)",
     "target_column": "the column of each edge's second node (target)",
 }
+COLUMN_OPTIONS = {name: f"--{name.removesuffix('s').replace('_', '-')}" for name in COLUMNS}
 KEYS_AS_OPTIONS = {
+    **{f"`{name}`": option for name, option in COLUMN_OPTIONS.items()},
     "`drop_missing_edges`": "--drop-missing-edges",
     "`encoding`": "--encoding",
     "`quotes` to false": "--no-quotes",
@@ -66,7 +68,7 @@ def rate(text: str) -> float:
 def add_table(parser: ArgumentParser, *, labels: bool) -> None:
     group = parser.add_argument_group("reading the files")
     for name, about in COLUMNS.items():
-        option = f"--{name.removesuffix('s').replace('_', '-')}"
+        option = COLUMN_OPTIONS[name]
         action = "append" if name == "text_columns" else "store"
         if labels or name != "label_column":
             group.add_argument(option, dest=name, action=action, metavar="NAME", help=about)

@@ -33,6 +33,7 @@ def main(arguments: list[str]) -> None:
     from straynode.config import checked
     from straynode.detect.saved import SavedDetector
     from straynode.detect.spec import Rate
+    from straynode.graph.columns import MissingColumnError
     from straynode.graph.spec import TableOptions
     from straynode.graph.tables import read_new_nodes
     from straynode.report.queue import summary, write_flags
@@ -45,7 +46,12 @@ def main(arguments: list[str]) -> None:
     table = checked(TableOptions, detector.table.model_dump() | options.table_options(asked))
     rate = options.given(asked, "false_alarm_rate", "fdr")
     with options.named_as_options():
-        extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
+        try:
+            extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
+        except MissingColumnError as error:
+            if error.key in options.table_options(asked):
+                raise
+            raise InputError(f"{error} (the name is the one that `detect` used)") from error
     review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
     for out in outs:
         write_flags(review.flags, out)

@@ -107,8 +107,8 @@ def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:
         )
     if (classes := np.count_nonzero(sizes >= 2)) < 2:
         raise InputError(
-            f"at least 2 classes need 2 labelled nodes or more each, and {classes} of "
-            f"{np.count_nonzero(sizes):,} have that many"
+            f"{'only one' if classes else 'no'} class has 2 labelled nodes or more, and at least "
+            "2 classes need that many: label nodes of another class"
         )
 
 

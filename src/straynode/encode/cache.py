@@ -44,7 +44,8 @@ def cached_vectors(
     if missing.any():
         encode = load()
         todo = np.flatnonzero(missing)
-        with tqdm(total=len(todo), desc="Embedding", unit="text", mininterval=5) as progress:
+        progress = tqdm(total=len(todo), desc="Embedding", unit="text", delay=5, mininterval=5)
+        with progress:
             for places in np.array_split(todo, -(-len(todo) // SHARD_SIZE)):
                 batch = [texts[row] for row in first_row[places]]
                 found = encode(batch)

@@ -23,17 +23,18 @@ NO_YEAR = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
 def node_columns(options: TableOptions, *, labelled: bool) -> Wanted:
     required = [options.id_column, *options.text_columns, *[options.label_column] * labelled]
     years = [] if options.year_column is None else [options.year_column]
+    keys = dict.fromkeys(years, "year_column") | dict.fromkeys(options.text_columns, "text_columns")
+    keys |= {options.label_column: "label_column", options.id_column: "id_column"}
     if labelled and options.year_column != TableOptions().year_column:
-        return Wanted((*required, *years), (), MAX_NODES)
-    return Wanted(tuple(required), tuple(years), MAX_NODES)
+        return Wanted((*required, *years), (), MAX_NODES, keys=keys)
+    return Wanted(tuple(required), tuple(years), MAX_NODES, keys=keys)
 
 
 def edge_columns(options: TableOptions) -> Wanted:
     if fold(options.source_column) == fold(options.target_column):
         raise InputError(f"the source and target columns are both {options.source_column!r}")
-    return Wanted(
-        (options.source_column, options.target_column), (), MAX_EDGES, header_could_be_data=True
-    )
+    keys = {options.source_column: "source_column", options.target_column: "target_column"}
+    return Wanted(tuple(keys), (), MAX_EDGES, header_could_be_data=True, keys=keys)
 
 
 def assemble(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from straynode.errors import InputError
+from straynode.errors import InputError, suggestion
 
 NAMES_SHOWN = 20
 
@@ -20,7 +20,8 @@ def known_class_indices(
         if name not in classes:
             shown = ", ".join(map(repr, classes[:NAMES_SHOWN])) or "no labels"
             more = ", ..." if len(classes) > NAMES_SHOWN else ""
-            raise InputError(f"class {name!r} is not in the data, which has {shown}{more}")
+            hint = suggestion(name, classes)
+            raise InputError(f"class {name!r} is not in the data, which has {shown}{more}{hint}")
         if named.count(name) > 1:
             raise InputError(f"class {name!r} is named twice")
     if len(known) < 2:

@@ -1,9 +1,9 @@
 """Named columns of text, which every kind of input becomes before it is checked."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,17 +22,27 @@ class CellError(Exception):
     """The position of a cell that cannot become text, and what it holds."""
 
 
+class MissingColumnError(InputError):
+    """`key` is the option that named the column, if one did."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The columns to take from a table, and the most rows that it may have.
 
     A row that repeats the header, as joined files have, is skipped unless it could be real data.
+    `keys` has the option that named each column.
     """
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
     max_rows: int
     header_could_be_data: bool = False
+    keys: Mapping[str, str] = field(default_factory=dict)
 
     def locate(self, source: str, header: Sequence[str]) -> dict[str, int]:
         """Where each wanted column stands in `header`, whatever its case and spaces."""
@@ -45,9 +55,12 @@ class Wanted:
             if places:
                 found[name] = places[0]
             elif name in self.required:
-                raise InputError(
+                key = self.keys.get(name)
+                other = f", or name another with `{key}`" if key else ""
+                raise MissingColumnError(
                     f"{source} has no column {name!r}, only {show(header, NAMES_SHOWN)}: "
-                    "give the table a header with that name, or name the column in the options"
+                    f"give the table a header with that name{other}",
+                    key,
                 )
         return found
 

@@ -22,7 +22,8 @@ CHUNK = 1 << 20
 def read_columns(path: Path, wanted: Wanted, options: TableOptions) -> Columns:
     source = str(path)
     if not path.is_file():
-        raise InputError(f"{source} {'is not a file' if path.exists() else 'does not exist'}")
+        state = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path.absolute()} {state}")
     gzipped = path.suffix.lower() == ".gz"
     suffix = Path(path.stem if gzipped else path).suffix.lower()
     if suffix not in (*SEPARATOR_OF, *JSON_LINES, *PARQUET):

@@ -23,6 +23,8 @@ def embed_tuned(spec: TuningSpec, adapter: Path | None, texts: list[str]) -> np.
         model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
     body = model.base_model.to(device()).eval()
     body.config.use_cache = False
-    starts = tqdm(range(0, len(texts), TEXTS_AT_ONCE), "Embedding", unit="batch", mininterval=5)
+    starts = tqdm(
+        range(0, len(texts), TEXTS_AT_ONCE), "Embedding", unit="batch", delay=5, mininterval=5
+    )
     chunks = (texts[start : start + TEXTS_AT_ONCE] for start in starts)
     return np.vstack([mean_pooled(body, tokenizer, chunk, spec.max_tokens) for chunk in chunks])

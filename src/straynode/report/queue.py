@@ -76,4 +76,6 @@ def summary(review: Review, kind: str) -> str:
     ]
     if len(sizes) > GROUPS_LISTED:
         lines.append(f"  and {len(sizes) - GROUPS_LISTED} more")
+    if review.flags.empty and kind == "unlabelled":
+        lines.append("The detector is saved, and `straynode score` flags new nodes with it.")
     return "\n".join([headline(review, kind), *lines, ASSUMPTION, ""])

@@ -120,5 +120,6 @@ class Plan:
             try:
                 self._file_hashes[path] = hash_file(path)
             except OSError as error:
-                raise InputError(f"cannot read {role} file {path}: {error.strerror}") from error
+                cause = f"cannot read {role} file {path.absolute()}: {error.strerror}"
+                raise InputError(cause) from error
         return self._file_hashes[path]
