@@ -1,19 +1,21 @@
 """Reads what a detector's module declares, without importing it or torch."""
 
 import ast
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from straynode.errors import InputError
+from straynode.errors import InputError, suggestion
 from straynode.store.code import Sources
 from straynode.workflow.planner import LIBRARY
 
 SHARED_CLASSIFIER = "straynode.detect.classifier"
 OUTLIER_USES = (None, "real", "linked", "optional")
 DECLARED = {"fit", "score", "OUTLIERS"}
+SHARES = {"keep", "loss_keep", "dropout", "tail", "share"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) ->
         )
     accepted = defaults.get("fit", {}) | defaults["score"]
     values = accepted | {key: _checked(name, key, settings[key], accepted) for key in settings}
+    if module != name:
+        _check_ranges(name, values, accepted)
     return Method(
         module=module,
         fit_module=module if "fit" in defaults else SHARED_CLASSIFIER,
@@ -111,7 +115,7 @@ def _keyword_defaults(name: str, function: ast.FunctionDef) -> dict[str, Any]:
 def _checked(name: str, key: str, value: Any, defaults: Mapping[str, Any]) -> Any:
     """`value` as the type of its default: YAML reads 1e-3 as a string."""
     if key not in defaults:
-        raise InputError(f"unknown config key detectors.{name}.{key}")
+        raise InputError(f"unknown config key detectors.{name}.{key}{suggestion(key, defaults)}")
     if defaults[key] is None:
         return value
     try:
@@ -120,6 +124,15 @@ def _checked(name: str, key: str, value: Any, defaults: Mapping[str, Any]) -> An
         raise InputError(
             f"config key detectors.{name}.{key}: {error.errors()[0]['msg']}"
         ) from error
+
+
+def _check_ranges(name: str, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    """A built-in detector would otherwise fail only after training, or after paid stages."""
+    for key, default in defaults.items():
+        if type(default) in (int, float) and default >= 0:
+            most, bound = (1, "from 0 to 1") if key in SHARES else (math.inf, "0 or more")
+            if not 0 <= values[key] <= most:
+                raise InputError(f"config key detectors.{name}.{key}: must be {bound}")
 
 
 def _declared_outliers(name: str, body: list[ast.stmt]) -> str | None:
