@@ -18,6 +18,8 @@ from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
 FLAGGED_MAPPED, OTHERS_MAPPED = 600, 900
 MAP_COMPONENTS = 30
 BIN_WIDTH = 0.4
+# A score far past every held-out node's says no more than one just past them.
+LOWEST, HIGHEST = -4, 5
 PALE = "#c9d1da"
 MARKERS = "o^s"
 
@@ -37,8 +39,7 @@ def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int
 
 
 def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
-    # A score far past every held-out node's says no more than one just past them.
-    score, flagged = flags["score"].clip(-4, 5).to_numpy(), flags["flagged"].to_numpy()
+    score, flagged = flags["score"].clip(LOWEST, HIGHEST).to_numpy(), flags["flagged"].to_numpy()
     threshold = score[flagged].min() if flagged.any() else score.max() + 1e-9
     steps = np.arange(-40, 41) * BIN_WIDTH + threshold
     edges = steps[(steps > score.min() - BIN_WIDTH) & (steps <= score.max() + BIN_WIDTH)]
@@ -51,9 +52,9 @@ def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
     if flagged.any():
         label = f"threshold, {flags['score'][flagged].min():.2f}"
         axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1, label=label)
-    axes.set(xlabel="score", ylabel="unlabelled nodes")
-    axes.legend(loc="upper left")
-    axes.margins(y=0.15)
+    clipped = "" if (score == flags["score"]).all() else f", clipped to [{LOWEST}, {HIGHEST}]"
+    axes.set(xlabel=f"score{clipped}", ylabel="unlabelled nodes")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, columnspacing=1)
 
 
 def _draw_map(
