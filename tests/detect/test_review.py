@@ -66,3 +66,11 @@ def test_later_nodes_without_edges_join_a_group_by_their_text():
     joined = group_nodes(cut_off, FEATURES, later, 0, earlier)[0] <= len(earlier)
     assert joined[:30].mean() > 0.7
     assert not joined[30:].any()
+
+
+def test_one_tight_topic_with_two_wordings_is_one_group():
+    features = FEATURES.copy()
+    for part, wording in zip((DIVING[:20], DIVING[20:30]), ECONOMICS[:2], strict=True):
+        features[part] = FEATURES[DIVING[0]] + 0.2 * FEATURES[wording]
+    (group,) = group_nodes(replace(GRAPH, edges=GRAPH.edges[:0]), features, DIVING[:30], 0)[1]
+    assert group.size == 30

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import silhouette_score
@@ -19,6 +20,8 @@ NODES_PER_GROUP = 8
 NEARLY_BEST = 0.9
 # One round cloud, cut anywhere, has a silhouette below this.
 NO_STRUCTURE = 0.12
+# A silhouette ignores scale, so it may cut one tight topic. Its parts' centres are this alike.
+SAME_TOPIC = 0.8
 # Of a group's own members, the share that lies outside what a new node must come within.
 FRINGE = 0.1
 # A few unrelated false alarms make a group too, and it must not take in whatever comes.
@@ -75,7 +78,7 @@ def group_nodes(
         )
     if not len(rest := np.flatnonzero(numbers == 0)):
         return numbers, []
-    clusters = _cluster(vectors[rest], rng)
+    clusters = _merge_alike(vectors[rest], _cluster(vectors[rest], rng))
     found, sizes = np.unique(clusters, return_counts=True)
     members = [rest[clusters == cluster] for cluster in found[np.argsort(-sizes, kind="stable")]]
     key_terms = _key_terms(graph, [nodes[rows] for rows in members], rng)
@@ -130,6 +133,12 @@ def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     best = cuts[np.argmax(quality >= NEARLY_BEST * quality.max())]
     centres = normalize([points[best == cluster].mean(axis=0) for cluster in np.unique(best)])
     return (vectors @ (centres @ axes).T).argmax(axis=1)
+
+
+def _merge_alike(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    found, places = np.unique(clusters, return_inverse=True)
+    centres = normalize([vectors[clusters == cluster].mean(axis=0) for cluster in found])
+    return connected_components(centres @ centres.T >= SAME_TOPIC, directed=False)[1][places]
 
 
 def _key_terms(graph: Graph, groups: list[np.ndarray], rng: np.random.Generator) -> list[list[str]]:

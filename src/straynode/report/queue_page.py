@@ -43,7 +43,7 @@ def write_report(
         "Unlabelled nodes": f"{len(review.flags):,}",
         "Flagged": f"{flagged:,}",
         "Expected false alarms": f"{expected_false_alarms(review):,}",
-        "Candidate classes": f"{len(review.groups)}",
+        "Candidate classes": f"{sum(group.size > 1 for group in review.groups)}",
         "Labels": f"{checks['labelled']:,} in {len(graph.classes):,} classes",
     }
     picture = [scores_and_map(review, graph, detector.features, seed)] if len(review.flags) else []
