@@ -5,7 +5,7 @@ shift:
   graph_sample: 300
   test_sample: 20
   shifts: [concept-degree]
-  seeds: [0]
+  seeds: [0, 1, 2]
   instructglm:
     model: HuggingFaceTB/SmolLM2-135M-Instruct
     prompts: 1
