@@ -7,7 +7,7 @@ run: install
 	$(BIN)/snakemake --cores all
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: install
 	$(BIN)/pytest -m slow
