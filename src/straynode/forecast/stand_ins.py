@@ -109,7 +109,7 @@ def name_groups(job: Job, tally: Tally) -> None:
 
 def annotate_nodes(job: Job, tally: Tally) -> None:
     """As many test nodes as the annotator would choose."""
-    from straynode.shift.selection import annotation_budget
+    from straynode.shift.budget import annotation_budget
 
     if task := load_task(job):
         graph, test, settings = task.graph, task.split.ood_test, job.settings["annotators"]

@@ -20,8 +20,9 @@ from straynode.gnn.train import Loss, train
 from straynode.gnn.view import View
 from straynode.graph.model import adjacency
 from straynode.shift.answers import Answers
+from straynode.shift.budget import annotation_budget
 from straynode.shift.classifier import standardised
-from straynode.shift.selection import Pool, annotation_budget, post_filter, select
+from straynode.shift.selection import Pool, post_filter, select
 from straynode.shift.task import Task
 
 LLMGNN = {"batch_norm": False, "dropout": 0.5, "weight_decay": 5e-4, "epochs": 30}

@@ -1,9 +1,7 @@
 """Which nodes an annotator asks about, and which of the answers it keeps."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,7 +11,6 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from straynode.graph.operators import averaging_matrix, gcn_matrix
-from straynode.shift.task import Task
 
 DENSITY_WEIGHT = 0.33
 CONFIDENCE_MARGIN = 0.1
@@ -30,13 +27,6 @@ class Pool:
     classes: int
     probabilities: np.ndarray | None
     seed: int
-
-
-def annotation_budget(task: Task, method: str, settings: Mapping[str, Any]) -> int:
-    """How many nodes `method` has annotated. `settings` are the config's `shift.annotators`."""
-    if method == "llmttt":
-        return max(1, int(settings["llmttt_share"] * len(task.split.ood_test)))
-    return settings["llmgnn_per_class"] * len(task.graph.classes)
 
 
 def select(pool: Pool, strategy: str, budget: int) -> np.ndarray:
