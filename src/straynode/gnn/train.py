@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import torch
@@ -27,32 +28,32 @@ def train(
         validation = None
     descend = _adam(network, spec)
     rng = np.random.default_rng(seed)
-    best, best_epoch, best_weights = math.inf, 0, None
+    weights = network.state_dict()
+    best, best_epoch, best_weights = math.inf, 0, weights
     first: dict[View, torch.Tensor] = {}
     with seeded(seed):
         for epoch in tqdm(range(spec.epochs), "training", unit="epoch", delay=5, mininterval=5):
             value = loss(Step(network.train(), view, epoch, rng, first))
-            if not value.isfinite():
+            first = {}
+            descend(value)
+            error = math.inf
+            if validation is not None:
+                # Every epoch is judged on the same sample, so that their results compare.
+                same = np.random.default_rng(seed)
+                with torch.no_grad():
+                    error = validation(Step(network.eval(), view, epoch, same, first)).item()
+            # Only now, so that a GPU is waited for once an epoch.
+            if not math.isfinite(value.item()):
                 raise StraynodeError(
                     f"the training loss is not finite in epoch {epoch}: check the features, "
                     "and lower the learning rate or the loss weights"
                 )
-            first = {}
-            descend(value)
-            if validation is None:
-                continue
-            # Every epoch is judged on the same sample, so that their results compare.
-            judged = Step(network.eval(), view, epoch, np.random.default_rng(seed), first)
-            with torch.no_grad():
-                error = float(validation(judged))
-            del judged  # Its activations would otherwise stay through the next backward pass.
             if error < best:
                 best, best_epoch = error, epoch
-                best_weights = {name: part.clone() for name, part in network.state_dict().items()}
-            elif spec.patience and epoch - best_epoch >= spec.patience:
+                best_weights = {name: part.clone() for name, part in weights.items()}
+            elif validation and spec.patience and epoch - best_epoch >= spec.patience:
                 break
-    if best_weights is not None:
-        network.load_state_dict(best_weights)
+    network.load_state_dict(best_weights)
     return network.eval()
 
 
@@ -79,20 +80,27 @@ def fit_classifier(
 
 def label_loss(labels: np.ndarray, nodes: np.ndarray) -> Loss:
     """Mean cross-entropy on `nodes`. `labels` has an entry for every node of the graph."""
-
-    def loss(step: Step) -> torch.Tensor:
-        batch = step.draw(nodes)
-        return cross_entropy(step.logits(batch), step.view.tensor(labels[batch]).long())
-
-    return loss
+    return _against_labels(labels, nodes, cross_entropy)
 
 
 def error_rate(labels: np.ndarray, nodes: np.ndarray) -> Loss:
-    def error(step: Step) -> torch.Tensor:
-        batch = step.draw(nodes)
-        return (step.logits(batch).argmax(1) != step.view.tensor(labels[batch])).float().mean()
+    return _against_labels(
+        labels, nodes, lambda logits, targets: (logits.argmax(1) != targets).float().mean()
+    )
 
-    return error
+
+def _against_labels(
+    labels: np.ndarray, nodes: np.ndarray, measure: Callable[..., torch.Tensor]
+) -> Loss:
+    # A copy to a GPU waits for all its work, so full-batch training makes only one.
+    of_all = cache(lambda view: view.tensor(labels[nodes]))
+
+    def loss(step: Step) -> torch.Tensor:
+        batch = step.draw(nodes)
+        targets = of_all(step.view) if batch is nodes else step.view.tensor(labels[batch])
+        return measure(step.logits(batch), targets.long())
+
+    return loss
 
 
 def _adam(network: Network, spec: NetworkSpec) -> Callable[[torch.Tensor], None]:
