@@ -47,6 +47,22 @@ def test_text_neighbours_are_the_nearest_others(first):
     assert_array_equal(similar.text_neighbours(vectors, 3, first), expected)
 
 
+def test_cells_find_most_of_the_nearest_and_the_same_for_late_nodes(monkeypatch):
+    vectors = points(3000, width=4)
+    exact = similar.text_neighbours(vectors, 5)
+    monkeypatch.setattr(similar, "CANDIDATES", 200)
+    found = similar.text_neighbours(vectors, 5)
+    assert np.mean(list(map(np.isin, exact, found))) > 0.97
+    assert np.mean(similar.text_neighbours(vectors, 5, first=2900) == found[2900:]) > 0.99
+
+
+def test_copies_of_one_text_have_distinct_neighbours_other_than_themselves(monkeypatch):
+    monkeypatch.setattr(similar, "CANDIDATES", 50)
+    vectors = points(3)[np.arange(600) % 3] * (np.arange(600) > 9)[:, None]
+    found = similar.text_neighbours(vectors, 5)
+    assert all(len({node, *row}) == 6 for node, row in enumerate(found))
+
+
 @pytest.mark.parametrize(("homophily", "expected"), [(1, 1), (0.5, 0.5), (0, 0)])
 def test_link_agreement_measures_homophily(homophily, expected):
     graph, features = planted_graph(per_class=200, homophily=homophily)
@@ -60,8 +76,9 @@ def test_link_agreement_measures_homophily(homophily, expected):
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11))), st.floats(0, 1))
 def test_smoothing_keeps_a_constant_whatever_the_degrees(pairs, link_share):
     neighbours = similar.text_neighbours(points(12), 3)
-    for matrix in walk.walks(adjacency(undirected(pairs), 12), neighbours, link_share):
-        assert_allclose(walk.smooth(matrix, np.ones(12, np.float32), 5), 1, atol=1e-5)
+    both, by_text = walk.walks(adjacency(undirected(pairs), 12), neighbours, link_share)
+    assert_allclose(walk.smooth(both, np.ones(12, np.float32), 5), 1, atol=1e-5)
+    assert_allclose(by_text.sum(axis=1), 1, atol=1e-5)
 
 
 def test_a_vector_depends_on_its_own_text_alone():

@@ -60,7 +60,7 @@ def judge_unlabelled(recipe: Recipe, whole: Task, folds: list[Fold]) -> pd.DataF
     nodes = np.flatnonzero(whole.graph.labels == UNLABELLED)
 
     def fitted_and_scored(fold: Fold) -> tuple[Fold, Scores, np.ndarray, np.ndarray]:
-        task = fold.task(whole, np.arange(len(whole.graph)))
+        task = fold.task(whole)
         return fold, recipe.score(recipe.fit(task), task), nodes, fold.held
 
     return _verdicts(whole.graph, nodes, map(fitted_and_scored, folds))

@@ -34,18 +34,20 @@ class Fold:
         """The classes that keep a label, in the order that the fold's tasks number them."""
         return np.unique(graph.labels[self.train])
 
-    def task(self, whole: Task, nodes: np.ndarray) -> Task:
-        """`whole` cut down to `nodes`, in that order, with no labels but the fold's."""
+    def task(self, whole: Task, nodes: np.ndarray | None = None) -> Task:
+        """`whole` with no labels but the fold's, and cut down to `nodes` in that order."""
         graph, classes = whole.graph, self.classes(whole.graph)
         learned = np.concatenate([self.train, self.validation])
         labels = np.full(len(graph), UNLABELLED)
         labels[learned] = np.searchsorted(classes, graph.labels[learned])
-        names = [graph.classes[index] for index in classes]
+        graph = replace(graph, labels=labels, classes=[graph.classes[index] for index in classes])
+        if nodes is None:
+            return replace(whole, graph=graph, train=self.train, validation=self.validation)
         place = np.full(len(graph), -1)
         place[nodes] = np.arange(len(nodes))
         return replace(
             whole,
-            graph=replace(graph, labels=labels, classes=names).subgraph(nodes),
+            graph=graph.subgraph(nodes),
             features=whole.features[nodes],
             train=place[self.train],
             validation=place[self.validation],

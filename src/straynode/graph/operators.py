@@ -1,31 +1,38 @@
 """Sparse matrices that move values along edges. SciPy builds them, and torch multiplies."""
 
-import warnings
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array, eye_array
+from torch.nn.functional import embedding_bag
 
 
 def with_self_loops(adjacency: csr_array) -> csr_array:
     return adjacency + eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
 
 
+def scaled(matrix: csr_array, rows: np.ndarray, columns: np.ndarray | None = None) -> csr_array:
+    """diag(rows) @ matrix @ diag(columns), which shares the indices of `matrix`."""
+    factors = np.repeat(rows, np.diff(matrix.indptr))
+    if columns is not None:
+        factors *= columns[matrix.indices]
+    return csr_array((matrix.data * factors, matrix.indices, matrix.indptr), matrix.shape)
+
+
 def gcn_matrix(adjacency: csr_array) -> csr_array:
     """D^-1/2 (A + I) D^-1/2, where D holds the row sums of A + I."""
     matrix = with_self_loops(adjacency)
     scale = matrix.sum(axis=1) ** -0.5
-    matrix.data *= np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
-    return matrix
+    return scaled(matrix, scale, scale)
 
 
 def averaging_matrix(adjacency: csr_array, keep: float = 0.0) -> csr_array:
     """keep * I + (1 - keep) * D^-1 A. A node with no neighbour keeps its whole value."""
     degrees = adjacency.sum(axis=1)
     alone = degrees == 0
-    moved = diags_array((1 - keep) / np.where(alone, 1, degrees)) @ adjacency
+    moved = scaled(adjacency, (1 - keep) / np.where(alone, 1, degrees))
     return csr_array(moved + diags_array(np.where(alone, 1, keep)), dtype=np.float32)
 
 
@@ -60,7 +67,7 @@ class Operator:
         self.matrix = matrix
         self.own = own
         self._symmetric = symmetric
-        self._tensors: dict[torch.device, torch.Tensor] = {}
+        self._tensors: dict[torch.device, list[torch.Tensor]] = {}
 
     @cached_property
     def transposed(self) -> "Operator":
@@ -71,21 +78,20 @@ class Operator:
             return _Product.apply(self, values[:, None])[:, 0]
         return _Product.apply(self, values)
 
-    def _tensor(self, device: torch.device) -> torch.Tensor:
-        if device not in self._tensors:
-            self.matrix.sort_indices()
-            # MKL and cuSPARSE work on 32-bit indices, and would convert on every product.
-            index = np.int32 if self.matrix.nnz < 2**31 else np.int64
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sparse (CSR tensor support is|invariant checks)")
-                self._tensors[device] = torch.sparse_csr_tensor(
-                    torch.from_numpy(self.matrix.indptr.astype(index, copy=False)),
-                    torch.from_numpy(self.matrix.indices.astype(index, copy=False)),
-                    torch.from_numpy(self.matrix.data.astype(np.float32, copy=False)),
-                    size=self.matrix.shape,
-                    check_invariants=False,
-                ).to(device)
-        return self._tensors[device]
+    def multiply(self, values: torch.Tensor) -> torch.Tensor:
+        """A bag of weighted embeddings is a sparse row's product, by a faster kernel than CSR's."""
+        if values.device not in self._tensors:
+            parts = self.matrix.indices, self.matrix.indptr, np.asarray(self.matrix.data, "f")
+            self._tensors[values.device] = [torch.from_numpy(p).to(values.device) for p in parts]
+        columns, starts, weights = self._tensors[values.device]
+        return embedding_bag(
+            columns,
+            values.detach().contiguous(),
+            starts,
+            mode="sum",
+            per_sample_weights=weights,
+            include_last_offset=True,
+        )
 
 
 class _Product(torch.autograd.Function):
@@ -94,9 +100,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, operator: Operator, values: torch.Tensor) -> torch.Tensor:
         context.operator = operator
-        result = values.new_empty(operator.matrix.shape[0], values.shape[1])
-        # `@` would allocate the result twice and fill it with zeros first.
-        return result.addmm_(operator._tensor(values.device), values.contiguous(), beta=0)
+        return operator.multiply(values)
 
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[None, torch.Tensor]:

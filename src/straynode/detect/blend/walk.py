@@ -1,9 +1,12 @@
 """A random walk over links and similar texts, and smoothing along it."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+import torch
+from scipy.sparse import csr_array, get_index_dtype
 
 from straynode.detect.blend.ridge import one_hot
+from straynode.graph.operators import Operator, scaled
+from straynode.hardware import device
 
 HUB_POWER = 0.4
 TEXT_AMONG_LINKS = 0.1
@@ -25,33 +28,31 @@ def link_agreement(
 
 def walks(
     adjacency: csr_array, neighbours: np.ndarray, link_share: float
-) -> tuple[csr_array, csr_array]:
+) -> tuple[Operator, csr_array]:
     """Transition matrices: over links and similar texts, and over similar texts alone."""
     size, count = neighbours.shape
-    nearest = csr_array(
-        (np.ones(size * count, np.float32), neighbours.ravel(), count * np.arange(size + 1)),
-        shape=(size, size),
-    )
-    similar = _hubs_damped(nearest + nearest.T)
-    by_text = _rows(similar)
-    by_link = _rows(_hubs_damped(adjacency) + TEXT_AMONG_LINKS * by_text)
-    return link_share * by_link + (1 - link_share) * by_text, by_text
+    starts = np.arange(0, size * count + 1, count, get_index_dtype(maxval=size * count))
+    ones = np.ones(size * count, np.float32)
+    nearest = csr_array((ones, np.sort(neighbours).ravel(), starts), shape=(size, size))
+    by_text, links = _rows(_hubs_damped(nearest + nearest.T)), _hubs_damped(adjacency)
+    # A step along a link may go to a similar text too, so that an isolated node can take one.
+    a_link = link_share / (links.sum(axis=1) + TEXT_AMONG_LINKS)
+    a_text = 1 - link_share + TEXT_AMONG_LINKS * a_link
+    return Operator(scaled(links, a_link) + scaled(by_text, a_text)), by_text
 
 
-def smooth(walk: csr_array, values: np.ndarray, steps: int) -> np.ndarray:
+def smooth(walk: Operator, values: np.ndarray, steps: int) -> np.ndarray:
     """Personalised PageRank. Each result is a weighted mean, so degree does not scale it."""
-    kept, smoothed = RESTART * values, values
+    smoothed = start = torch.from_numpy(values).to(device())
     for _ in range(steps):
-        smoothed = walk @ smoothed
-        smoothed *= 1 - RESTART
-        smoothed += kept
-    return smoothed
+        smoothed = (walk @ smoothed).lerp_(start, RESTART)
+    return smoothed.cpu().numpy()
 
 
 def _hubs_damped(matrix: csr_array) -> csr_array:
-    scale = diags_array(np.maximum(matrix.sum(axis=1), 1) ** -HUB_POWER)
-    return scale @ matrix @ scale
+    scale = np.maximum(matrix.sum(axis=1), 1) ** -HUB_POWER
+    return scaled(matrix, scale, scale)
 
 
 def _rows(matrix: csr_array) -> csr_array:
-    return diags_array(1 / np.maximum(matrix.sum(axis=1), 1e-12)) @ matrix
+    return scaled(matrix, 1 / np.maximum(matrix.sum(axis=1), 1e-12))

@@ -13,7 +13,6 @@ Labels decide how far the smoothing trusts links, and how much outliers and the 
 import math
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from straynode.detect.blend.contrast import contrast, fit_contrast
 from straynode.detect.blend.memo import remember_last
@@ -26,6 +25,7 @@ from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
 from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED
+from straynode.graph.operators import Operator
 
 OUTLIERS = "optional"
 WEIGHTS = {"misfit": 1.0, "label_gap": 1.0, "outlier_match": 2.0, "contrast": 0.2}
@@ -62,7 +62,7 @@ def fit(task: Task, *, without: str = "") -> Arrays:
         "steps": np.array(SMOOTHING_STEPS * (without != "smoothing")),
         "weights": np.array([weight * (name != without) for name, weight in WEIGHTS.items()]),
     }
-    walk, _ = walks(graph.adjacency, state["neighbours"], float(state["link_share"]))
+    walk = walks(graph.adjacency, state["neighbours"], float(state["link_share"]))[0]
     points = vectors @ space["axes"]
     context = _context(state, walk, points)
     described = np.hstack([vectors[examples], context[examples]])
@@ -125,9 +125,11 @@ def _neighbours(space: Arrays, texts: list[str], features: np.ndarray) -> np.nda
     return text_neighbours(points, min(NEIGHBOURS, math.isqrt(len(texts))))
 
 
-def _context(state: Arrays, walk: csr_array, points: np.ndarray) -> np.ndarray:
+def _context(state: Arrays, walk: Operator, points: np.ndarray) -> np.ndarray:
     """What the texts around each node are about."""
-    return float(state["context_length"]) * unit(smooth(walk, points, CONTEXT_STEPS))
+    context = unit(smooth(walk, points, CONTEXT_STEPS))
+    context *= state["context_length"]
+    return context
 
 
 def _small_classes_first(
