@@ -1,36 +1,34 @@
-"""Times straynode's paths beside their baselines, and prints a Markdown table.
+"""Times each of straynode's paths beside its baseline, and prints a Markdown table.
 
-    pip install sentence-transformers
-    python benchmarks/speed [PATH ...] [--nodes 169343]
+    pip install --requirement benchmarks/speed/requirements.txt
+    python benchmarks/speed [PATH ...]
 
-benchmarks/training.py times detector training beside PyG.
+CUDA is used if it is there. Set CUDA_VISIBLE_DEVICES= to time the CPU.
 """
 
 import argparse
-import tempfile
-from pathlib import Path
 
-import commands
-import models
+from measure import in_new_process, machine, print_rows
 
+# Each is a module and its function, which is given a scratch folder and yields rows.
 PATHS = {
-    "edges": models.edge_scoring,
-    "embedding": models.embedding,
-    "generation": models.generation,
-    "llm-use": models.llm_use,
-    "idle": commands.idle,
-    "detect": commands.detect_and_score,
+    "training": "training.rows",
+    "edges": "edges.rows",
+    "embedding": "embedding.rows",
+    "llm": "llm.rows",
+    "example": "workflow.example",
+    "grids": "workflow.grids",
+    "detect": "own_graph.small_and_large",
+    "scale": "own_graph.ten_times_larger",
 }
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("paths", nargs="*", metavar="PATH", help=f"any of {', '.join(PATHS)}; all")
-parser.add_argument("--nodes", type=int, default=169_343, help="of the graph for `detect`")
-options = parser.parse_args()
-if unknown := set(options.paths) - set(PATHS):
+parser.add_argument("paths", nargs="*", metavar="PATH", help=f"any of {', '.join(PATHS)} (all)")
+asked = parser.parse_args().paths or list(PATHS)
+if unknown := set(asked) - set(PATHS):
     parser.error(f"there is no path {min(unknown)!r}")
 
-print("| Path | straynode | Baseline | Ratio |\n|---|---|---|---|")
-for name in options.paths or PATHS:
-    with tempfile.TemporaryDirectory() as folder:
-        for row in PATHS[name](Path(folder), *([options.nodes] if name == "detect" else [])):
-            print("| " + " | ".join([*row, "", ""][:4]) + " |", flush=True)
+print(in_new_process(machine), end="\n\n")
+print("| Path | straynode | Baseline | Ratio |\n|---|--:|--:|--:|", flush=True)
+for name in asked:
+    in_new_process(print_rows, PATHS[name])
