@@ -3,13 +3,14 @@
 import numpy as np
 
 from straynode.detect.folds import NO_NODES, choose_anchors
-from straynode.graph.model import UNLABELLED, Graph
+from straynode.graph.model import UNLABELLED
 from straynode.graph.split import Split
+from straynode.jobs.graph import load_graph
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph = Graph.load(job.inputs["graph"])
+    graph = load_graph(job)
     anchors = choose_anchors(graph.labels, **job.settings)
     # The outliers' stages see no other label, so any other node can be held out.
     labels = np.full(len(graph), UNLABELLED)

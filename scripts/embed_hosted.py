@@ -5,7 +5,7 @@ from pathlib import Path
 
 from straynode.encode.cache import Encode, cached_vectors, store_vectors
 from straynode.files import write_arrays, write_json
-from straynode.graph.model import Graph
+from straynode.jobs.graph import load_graph
 from straynode.llm.embeddings import TEXT_BYTES, HostedEmbedder, hosted_folder
 from straynode.llm.estimates import count_tokens
 from straynode.llm.prices import Tokens
@@ -14,7 +14,7 @@ from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    spec, texts = LLMSpec.model_validate(job.context["llm"]), Graph.load(job.inputs["graph"]).texts
+    spec, texts = LLMSpec.model_validate(job.context["llm"]), load_graph(job).texts
     folder = hosted_folder(job.cache, spec)
 
     def load() -> Encode:

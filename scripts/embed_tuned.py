@@ -3,7 +3,7 @@
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays
-from straynode.jobs.graph import visible_graph
+from straynode.jobs.split import visible_graph
 from straynode.outliers.embedding import embed_tuned
 from straynode.outliers.model import load_outliers
 from straynode.outliers.spec import TuningSpec

@@ -1,15 +1,15 @@
 """Turns the LLM's answers into the features of one view: TAPE's P or E, or KEA's I or S."""
 
 from straynode.files import read_json, write_arrays
-from straynode.graph.model import Graph
 from straynode.jobs.encoder import embed
+from straynode.jobs.graph import load_graph
 from straynode.shift.answers import load_answers
 from straynode.shift.views import explanations, inserted, ranking_features, separate
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph, view = Graph.load(job.inputs["graph"]), job.settings["view"]
+    graph, view = load_graph(job), job.settings["view"]
     answers = job.inputs["answers"]
     if view == "p":
         features = ranking_features(load_answers(answers), len(graph), len(graph.classes))

@@ -2,12 +2,12 @@
 
 from straynode.encode.words import tfidf, word2vec
 from straynode.files import write_arrays
-from straynode.graph.model import Graph
+from straynode.jobs.graph import load_graph
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    texts = Graph.load(job.inputs["graph"]).texts
+    texts = load_graph(job).texts
     if job.settings["words"] == "tfidf":
         features = tfidf(texts, max_features=job.settings["terms"]).toarray()
     else:

@@ -2,7 +2,7 @@
 
 from straynode.files import read_arrays, write_arrays
 from straynode.graph.split import Split
-from straynode.jobs.graph import visible_features
+from straynode.jobs.split import visible_features
 from straynode.outliers.candidates import candidate_pairs, distant_pairs
 from straynode.store.job import Job
 

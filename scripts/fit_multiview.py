@@ -1,6 +1,7 @@
 """Classifies every node with `multiview`."""
 
-from straynode.jobs.shift import classifier_logits, load_features, load_task, save_prediction
+from straynode.jobs.graph import load_features
+from straynode.jobs.shift import classifier_logits, load_task, save_prediction
 from straynode.shift.multiview import classify
 from straynode.store.job import Job
 

@@ -1,7 +1,7 @@
 """Compares every run on one split with the test labels."""
 
 from straynode.files import read_arrays, read_json, write_json
-from straynode.graph.model import Graph
+from straynode.jobs.graph import load_graph
 from straynode.jobs.shift import load_split
 from straynode.llm.prices import repriced
 from straynode.shift.metrics import measure, total_usage
@@ -9,7 +9,7 @@ from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    split, truth = load_split(job), Graph.load(job.inputs["graph"]).labels
+    split, truth = load_split(job), load_graph(job).labels
     rows = []
     for run in job.settings["runs"]:
         if split is None:

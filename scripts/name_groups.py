@@ -3,13 +3,13 @@
 from straynode.detect.naming import name_groups
 from straynode.detect.review import Review
 from straynode.graph.classes import in_words
-from straynode.graph.model import Graph
+from straynode.jobs.graph import load_graph
 from straynode.jobs.llm import metered_llm
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph, review = Graph.load(job.inputs["graph"]), Review.load(job.inputs["review"])
+    graph, review = load_graph(job), Review.load(job.inputs["review"])
     classes = in_words(graph.classes, job.settings["class_names"])
     with metered_llm(job) as llm:
         names = name_groups(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays, write_json
-from straynode.jobs.graph import visible_graph
+from straynode.jobs.split import visible_graph
 from straynode.outliers.candidates import without
 from straynode.outliers.completion import all_ratings, complete_edges
 from straynode.outliers.distillation import score_candidates

@@ -5,7 +5,7 @@ from sklearn.manifold import TSNE
 
 from straynode.files import read_arrays, write_arrays
 from straynode.graph.split import Split
-from straynode.jobs.graph import visible_features
+from straynode.jobs.split import visible_features
 from straynode.store.job import Job
 
 MOST_POINTS = 500

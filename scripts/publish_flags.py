@@ -10,14 +10,14 @@ from straynode.detect.spec import SUBFOLDER
 from straynode.encode.spec import EncoderSpec
 from straynode.files import read_arrays, read_json, write_text
 from straynode.graph.spec import TableOptions
-from straynode.jobs.flags import graph_and_features
+from straynode.jobs.graph import load_features, load_graph
 from straynode.report.queue import summary, write_flags, write_groups
 from straynode.report.queue_page import write_report
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph, features = graph_and_features(job)
+    graph, features = load_graph(job), load_features(job)
     review = Review.load(job.inputs["review"])
     detector = SavedDetector(
         graph=graph,

@@ -3,6 +3,7 @@
 from straynode.errors import InputError
 from straynode.files import write_json
 from straynode.graph.model import Graph
+from straynode.jobs.graph import load_graph
 from straynode.llm.prices import Price
 from straynode.shift.answers import recorded_usage, save_answers, tally
 from straynode.shift.recorded import ClassFinder, read_lines, to_answer
@@ -10,7 +11,7 @@ from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph, path = Graph.load(job.inputs["graph"]), job.files["answers"]
+    graph, path = load_graph(job), job.files["answers"]
     lines = read_lines(path)
     if strangers := lines.keys() - set(Graph.load(job.inputs["whole"]).ids):
         raise InputError(f"{path} has an answer for {min(strangers)!r}, which is no node's id")

@@ -1,14 +1,14 @@
 """Splits a graph under one shift, or records why it cannot be."""
 
 from straynode.files import write_arrays, write_json
-from straynode.graph.model import Graph
 from straynode.graph.shifts import ImpossibleShift, split_shift
+from straynode.jobs.graph import load_graph
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
     try:
-        split, summary = split_shift(Graph.load(job.inputs["graph"]), **job.settings)
+        split, summary = split_shift(load_graph(job), **job.settings)
         write_arrays(job.output / "split.safetensors", vars(split))
     except ImpossibleShift as reason:
         summary = {"note": f"no such split: {reason}"}

@@ -2,8 +2,8 @@
 
 from straynode.files import read_json, write_arrays
 from straynode.jobs.encoder import embed
-from straynode.jobs.graph import visible_graph
 from straynode.jobs.llm import metered_llm
+from straynode.jobs.split import visible_graph
 from straynode.outliers.model import save_outliers
 from straynode.outliers.synthesis import draft_outliers, synthesize
 from straynode.store.job import Job

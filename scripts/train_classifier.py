@@ -2,7 +2,8 @@
 
 from straynode.files import write_arrays
 from straynode.gnn.spec import NetworkSpec
-from straynode.jobs.shift import load_features, load_task, save_prediction
+from straynode.jobs.graph import load_features
+from straynode.jobs.shift import load_task, save_prediction
 from straynode.shift.classifier import train_classifier, view_of
 from straynode.store.job import Job
 

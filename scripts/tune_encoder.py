@@ -1,7 +1,7 @@
 """Tunes the encoder on the outliers and their anchors."""
 
 from straynode.files import write_json
-from straynode.jobs.graph import visible_graph
+from straynode.jobs.split import visible_graph
 from straynode.outliers.model import load_outliers
 from straynode.outliers.spec import TuningSpec
 from straynode.outliers.tuning import tune_encoder

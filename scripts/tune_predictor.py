@@ -3,7 +3,8 @@
 import numpy as np
 
 from straynode.files import write_json
-from straynode.jobs.shift import load_features, load_task, save_prediction
+from straynode.jobs.graph import load_features
+from straynode.jobs.shift import load_task, save_prediction
 from straynode.shift.instructglm import tune_and_predict
 from straynode.shift.task import NOT_ASKED, shown_classes
 from straynode.store.job import Job

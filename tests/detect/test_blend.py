@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support.graphs import detection_case, planted_graph, planted_outliers
 
-from straynode.detect.blend import ridge, similar
+from straynode.detect.blend import ridge
 from straynode.detect.methods import blend
 from straynode.detect.task import Outliers, Task
+from straynode.encode import similar
 from straynode.errors import InputError
 from straynode.graph.model import Graph, undirected
 from straynode.graph.split import split_nodes

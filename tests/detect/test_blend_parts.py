@@ -6,10 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
 from support.graphs import planted_graph
 
-from straynode.detect.blend import ridge, similar, walk
+from straynode.detect.blend import ridge, walk
 from straynode.detect.blend.memo import remember_last
-from straynode.detect.blend.vectors import fit_space, text_vectors, unit
+from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.encode import similar
+from straynode.encode.cosine import unit
 from straynode.graph.model import adjacency, undirected
+from straynode.graph.operators import smooth
 
 
 def points(count, width=8, seed=0):
@@ -77,7 +80,7 @@ def test_link_agreement_measures_homophily(homophily, expected):
 def test_smoothing_keeps_a_constant_whatever_the_degrees(pairs, link_share):
     neighbours = similar.text_neighbours(points(12), 3)
     both, by_text = walk.walks(adjacency(undirected(pairs), 12), neighbours, link_share)
-    assert_allclose(walk.smooth(both, np.ones(12, np.float32), 5), 1, atol=1e-5)
+    assert_allclose(smooth(both, np.ones(12), 5, 0.1), 1, atol=1e-5)
     assert_allclose(by_text.sum(axis=1), 1, atol=1e-5)
 
 

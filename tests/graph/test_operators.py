@@ -5,15 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from straynode.graph.matrices import averaging_matrix, gcn_matrix, sample_entries
 from straynode.graph.model import adjacency, undirected
-from straynode.graph.operators import (
-    Operator,
-    averaging_matrix,
-    gcn_matrix,
-    propagate,
-    receptive_field,
-    sample_entries,
-)
+from straynode.graph.operators import Operator, propagate, receptive_field
 
 PATH_AND_LONER = adjacency(np.array([[0, 1], [1, 2]]), 4)
 NODE = st.integers(0, 11)

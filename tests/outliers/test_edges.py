@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 import torch
 
 from straynode.graph.model import Graph, undirected
+from straynode.outliers import candidates
 from straynode.outliers.candidates import candidate_pairs, distant_pairs
 from straynode.outliers.completion import all_ratings, complete_edges
 from straynode.outliers.distillation import score_candidates
@@ -36,6 +38,7 @@ def test_with_no_strength_at_eta_outliers_are_linked_to_their_anchors_and_it_say
 def test_the_predictor_equals_an_mlp_on_concatenated_vectors():
     torch.manual_seed(0)
     model, vectors, pairs = EdgePredictor(6), torch.randn(9, 6), torch.randint(9, (5000, 2))
+    pairs[:, 0].clamp_(min=4)
     weight = torch.cat([model.first_end.weight, model.second_end.weight], dim=1)
     hidden = (vectors[pairs].flatten(1) @ weight.T + model.first_end.bias).relu()
     assert torch.allclose(model(vectors, pairs), model.output(hidden)[:, 0], atol=1e-5)
@@ -56,7 +59,9 @@ def test_the_predictors_learn_the_llms_rule_for_both_kinds_of_pair():
     assert min(part["agreement"] for part in report.values()) > 85
 
 
-def test_candidates_are_the_nearest_real_nodes_and_outliers():
+@pytest.mark.parametrize("index_from", [0, 100])
+def test_candidates_are_the_nearest_real_nodes_and_outliers(monkeypatch, index_from):
+    monkeypatch.setattr(candidates, "INDEX_FROM_OUTLIERS", index_from)
     angles = np.radians([0, 45, 90, 5, 80, 85])
     vectors = np.column_stack([np.cos(angles), np.sin(angles)])
     pairs = candidate_pairs(vectors[:3], vectors[3:], count=1)

@@ -12,8 +12,9 @@ from straynode.files import Arrays
 from straynode.gnn.step import Step
 from straynode.gnn.train import Loss
 from straynode.gnn.view import View
+from straynode.graph.matrices import averaging_matrix
 from straynode.graph.model import adjacency, undirected
-from straynode.graph.operators import averaging_matrix, propagate
+from straynode.graph.operators import propagate
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ import pandas as pd
 from straynode.detect.conformal import flag
 from straynode.detect.groups import Group, group_nodes
 from straynode.detect.spec import Rate
+from straynode.encode.cosine import exact_nearest
 from straynode.files import atomic, read_json, write_json
 from straynode.graph.model import UNLABELLED, Graph
 
@@ -20,7 +21,6 @@ COLUMNS = (
 )
 NEAREST = 3
 LABELS_SEARCHED = 20_000
-QUERIES_AT_ONCE = 256
 EXCERPT_CHARACTERS = 200
 
 
@@ -95,15 +95,7 @@ def nearest_labelled(
     """For each node the labelled nodes with the most similar texts, nearest first."""
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
     labelled = np.sort(np.random.default_rng(seed).permutation(labelled)[:LABELS_SEARCHED])
-    references, nearest = features[labelled].T, np.empty((len(nodes), NEAREST), np.int64)
-    for start in range(0, len(nodes), QUERIES_AT_ONCE):
-        rows = slice(start, start + QUERIES_AT_ONCE)
-        similarity = features[nodes[rows]] @ references
-        for rank in range(NEAREST):
-            best = similarity.argmax(axis=1)
-            nearest[rows, rank] = labelled[best]
-            similarity[np.arange(len(best)), best] = -np.inf
-    return nearest
+    return labelled[exact_nearest(features[labelled], features[nodes], NEAREST)]
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:

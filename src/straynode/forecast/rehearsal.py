@@ -7,12 +7,11 @@ otherwise from stand-ins. The store, the caches and the ledger are only read.
 import io
 import runpy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
-from unittest.mock import patch
+from typing import cast
 
 import numpy as np
 
@@ -24,8 +23,6 @@ from straynode.forecast.stand_ins import STAND_INS, cached_or_random
 from straynode.forecast.tally import COUNTS, CountingLLM, Tally
 from straynode.graph.catalog import Download
 from straynode.graph.download import mirrored
-from straynode.graph.model import Graph
-from straynode.graph.shifts import domain_values
 from straynode.llm.spec import LLMSpec
 from straynode.store.job import Job
 from straynode.store.plan import Artifact, Plan
@@ -92,18 +89,8 @@ class Rehearsal:
             embed=partial(_vectors, tally),
         )
         job.output.mkdir()
-        with ExitStack() as stack, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            for name, replacement in self._remembered.items():
-                stack.enter_context(patch(name, replacement))
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             main(job)
-
-    @cached_property
-    def _remembered(self) -> dict[str, Any]:
-        """Hundreds of jobs in a row read one graph, and split it by the same values."""
-        return {
-            "straynode.graph.model.Graph.load": lru_cache(2)(Graph.load),
-            "straynode.graph.shifts.domain_values": lru_cache(3)(domain_values),
-        }
 
     def _main(self, artifact: Artifact, tally: Tally) -> Callable[[Job], None]:
         stage = artifact.stage

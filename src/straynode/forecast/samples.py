@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from straynode.forecast.tally import PartlyCached, Tally
-from straynode.graph.model import Graph
 from straynode.jobs.answers import asker_of
+from straynode.jobs.graph import load_graph
 from straynode.jobs.shift import load_task
 from straynode.shift.predictors import predict
 from straynode.shift.questions import define_terms, explain
@@ -26,7 +26,7 @@ def sample_size(jobs: int) -> int:
 
 def run_sample(main: Callable[[Job], None], job: Job, tally: Tally, size: int) -> None:
     """`main(job)` if it has about `size` items or fewer; else one in `tally.scale` of them."""
-    graph, settings = Graph.load(job.inputs["graph"]), job.settings
+    graph, settings = load_graph(job), job.settings
     items = len(graph)
     if job.stage == "synthesize_outliers":
         items = min(settings["limit"], round(USUAL_SHARE * items))

@@ -11,12 +11,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from straynode.encode.cache import cached_vectors
+from straynode.encode.cosine import unit
 from straynode.files import write_arrays
 from straynode.forecast.tally import Tally, made_up_words
 from straynode.graph.catalog import CATALOG
 from straynode.graph.model import Graph, undirected
 from straynode.graph.split import Split
 from straynode.jobs.answers import asker_of
+from straynode.jobs.graph import load_graph
 from straynode.jobs.llm import llm_of
 from straynode.jobs.shift import load_task
 from straynode.llm.estimates import count_tokens
@@ -40,7 +42,7 @@ ANNOTATED_SAMPLE = 50
 
 def random_vectors(count: int, width: int = WIDTH) -> np.ndarray:
     vectors = np.random.default_rng(count).standard_normal((count, width), np.float32)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return unit(vectors)
 
 
 def cached_or_random(texts: Sequence[str], folder: Path) -> tuple[np.ndarray, list[str]]:
@@ -97,7 +99,7 @@ def name_groups(job: Job, tally: Tally) -> None:
     """As many groups as there can be."""
     from straynode.detect import groups, naming
 
-    graph, words = Graph.load(job.inputs["graph"]), random.Random(0)
+    graph, words = load_graph(job), random.Random(0)
     most = []
     for number in range(groups.MOST_GROUPS):
         terms = made_up_words(groups.KEY_TERMS, words).split()
@@ -123,7 +125,7 @@ def annotate_nodes(job: Job, tally: Tally) -> None:
 def embed_hosted(job: Job, tally: Tally) -> None:
     from straynode.llm.embeddings import _split, hosted_folder
 
-    spec, texts = LLMSpec.model_validate(job.context["llm"]), Graph.load(job.inputs["graph"]).texts
+    spec, texts = LLMSpec.model_validate(job.context["llm"]), load_graph(job).texts
     calls = _split(cached_or_random(texts, hosted_folder(job.cache, spec))[1])
     sent = [text for call in calls for text in call]
     tokens = sum(map(count_tokens, sent))

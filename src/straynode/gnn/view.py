@@ -7,7 +7,8 @@ import torch
 from scipy.sparse import csr_array, eye_array
 
 from straynode.gnn.spec import NetworkSpec
-from straynode.graph.operators import Operator, gcn_matrix, receptive_field, with_self_loops
+from straynode.graph.matrices import gcn_matrix, with_self_loops
+from straynode.graph.operators import Operator, receptive_field
 from straynode.hardware import device
 
 DGL_BACKBONES = ("sage", "gat")

@@ -1,5 +1,6 @@
 """The text-attributed graph, and its form on disk."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,10 @@ class Graph:
     @property
     def degrees(self) -> np.ndarray:
         return np.bincount(self.edges.ravel(), minlength=len(self))
+
+    @cached_property
+    def distinct_words(self) -> np.ndarray:
+        return np.array([len(set(re.findall(r"\w+", text.lower()))) for text in self.texts])
 
     def subgraph(self, nodes: np.ndarray) -> Self:
         """The graph induced by `nodes`, renumbered in the order given."""

@@ -4,7 +4,6 @@ Every node has a domain value: its degree, its number of distinct words, or its 
 no label, or with no year under a time shift, stays in the graph but joins no part.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +38,7 @@ def domain_values(graph: Graph, domain: str) -> np.ndarray:
     if domain == "degree":
         return graph.degrees.astype(float)
     if domain == "word":
-        return np.array([len(set(re.findall(r"\w+", text.lower()))) for text in graph.texts], float)
+        return graph.distinct_words.astype(float)
     return np.full(len(graph), np.nan) if graph.years is None else graph.years
 
 

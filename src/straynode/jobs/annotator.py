@@ -1,7 +1,7 @@
 """A shift job's inputs as an annotator."""
 
 from straynode.files import read_arrays
-from straynode.jobs.shift import load_features
+from straynode.jobs.graph import load_features
 from straynode.shift.annotators import Annotator
 from straynode.shift.task import Task
 from straynode.store.job import Job

@@ -6,15 +6,9 @@ import numpy as np
 
 from straynode.detect.crossfit import Recipe
 from straynode.detect.task import Task
-from straynode.files import read_arrays
-from straynode.graph.model import Graph
+from straynode.jobs.graph import load_features, load_graph
 from straynode.jobs.task import load_outliers
 from straynode.store.job import Job
-
-
-def graph_and_features(job: Job) -> tuple[Graph, np.ndarray]:
-    features = read_arrays(job.inputs["features"] / "features.safetensors")["features"]
-    return Graph.load(job.inputs["graph"]), features
 
 
 def recipe_and_task(job: Job) -> tuple[Recipe, Task]:
@@ -29,4 +23,4 @@ def recipe_and_task(job: Job) -> tuple[Recipe, Task]:
             features=np.concatenate([outliers.features, more.features]),
         )
     recipe = Recipe(**job.settings["recipe"])
-    return recipe, recipe.task(*graph_and_features(job), outliers)
+    return recipe, recipe.task(load_graph(job), load_features(job), outliers)

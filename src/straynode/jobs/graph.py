@@ -1,18 +1,20 @@
-"""A job's `graph`, `split` and `features` inputs, with the hidden labels gone."""
+"""A job's `graph` and `features` inputs."""
+
+from functools import lru_cache
 
 import numpy as np
 
 from straynode.files import read_arrays
 from straynode.graph.model import Graph
-from straynode.graph.split import Split
 from straynode.store.job import Job
 
-
-def visible_graph(job: Job, *, late: bool = False) -> tuple[Graph, Split]:
-    split = Split.load(job.inputs["split"])
-    return split.visible(Graph.load(job.inputs["graph"]), late=late), split
+# An artifact never changes, and a forecast runs hundreds of jobs on one graph in one process.
+_graph_in = lru_cache(2)(Graph.load)
 
 
-def visible_features(job: Job, split: Split, size: int) -> np.ndarray:
-    features = read_arrays(job.inputs["features"] / "features.safetensors")["features"]
-    return features[split.nodes[:size]]
+def load_graph(job: Job) -> Graph:
+    return _graph_in(job.inputs["graph"])
+
+
+def load_features(job: Job) -> np.ndarray:
+    return read_arrays(job.inputs["features"] / "features.safetensors")["features"]

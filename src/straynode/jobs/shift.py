@@ -3,8 +3,8 @@
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays
-from straynode.graph.model import Graph
 from straynode.graph.shifts import ShiftSplit
+from straynode.jobs.graph import load_graph
 from straynode.shift.task import Task
 from straynode.store.job import Job
 
@@ -18,11 +18,7 @@ def load_split(job: Job) -> ShiftSplit | None:
 def load_task(job: Job) -> Task | None:
     if (split := load_split(job)) is None:
         return None
-    return Task.hiding_labels(Graph.load(job.inputs["graph"]), split, job.settings["seed"])
-
-
-def load_features(job: Job) -> np.ndarray:
-    return read_arrays(job.inputs["features"] / "features.safetensors")["features"]
+    return Task.hiding_labels(load_graph(job), split, job.settings["seed"])
 
 
 def classifier_logits(job: Job) -> np.ndarray:

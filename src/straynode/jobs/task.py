@@ -2,7 +2,7 @@
 
 from straynode.detect.task import Outliers, Task
 from straynode.files import read_arrays, read_json
-from straynode.jobs.graph import visible_features, visible_graph
+from straynode.jobs.split import visible_features, visible_graph
 from straynode.store.job import Job
 
 

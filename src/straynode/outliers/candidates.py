@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from straynode.encode.cosine import exact_nearest
 from straynode.encode.neighbours import NeighbourIndex
 
 DISTANT_PER_OUTLIER = 3
+# Up to here, one pass over the nodes takes a small part of the time that indexing them would.
+INDEX_FROM_OUTLIERS = 5_000
 
 
 def candidate_pairs(features: np.ndarray, outlier_features: np.ndarray, count: int) -> np.ndarray:
@@ -37,6 +40,8 @@ def without(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _nearest(pool: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
+    if len(queries) <= INDEX_FROM_OUTLIERS:
+        return exact_nearest(pool, queries, count)
     index = NeighbourIndex(pool.shape[1], len(pool))
     index.add(pool)
     return index.nearest(queries, count)

@@ -27,10 +27,12 @@ class EdgePredictor(nn.Module):
         self.output = nn.Linear(HIDDEN_WIDTH, 1)
 
     def forward(self, vectors: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
-        first, second = self.first_end(vectors), self.second_end(vectors)
+        # First ends are outliers, whose rows come last: the other nodes need only one term.
+        start = int(pairs[:, 0].min())
+        first, second = self.first_end(vectors[start:]), self.second_end(vectors)
         hidden = (
-            first.index_select(0, chunk[:, 0]).add_(second.index_select(0, chunk[:, 1])).relu_()
-            for chunk in pairs.split(PAIRS_AT_ONCE)
+            first.index_select(0, ends[0] - start).add_(second.index_select(0, ends[1])).relu_()
+            for ends in pairs.T.split(PAIRS_AT_ONCE, dim=1)
         )
         return torch.cat([self.output(chunk) for chunk in hidden])[:, 0]
 

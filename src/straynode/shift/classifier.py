@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from straynode.encode.cosine import unit
 from straynode.gnn.network import Network
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.train import fit_classifier
@@ -11,8 +12,7 @@ from straynode.shift.task import Task
 
 def standardised(features: np.ndarray) -> np.ndarray:
     """Centred unit rows. Some encoders put all texts close together, which slows training."""
-    centred = features - features.mean(axis=0)
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-12)
+    return unit(features - features.mean(axis=0))
 
 
 def view_of(task: Task, features: np.ndarray, spec: NetworkSpec) -> View:

@@ -5,7 +5,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
-from straynode.graph.operators import averaging_matrix
+from straynode.graph.matrices import averaging_matrix
 from straynode.shift.adaptation import adapt, strata_of, training_prior
 from straynode.shift.task import Task
 

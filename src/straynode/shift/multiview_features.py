@@ -3,10 +3,11 @@
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
 
-from straynode.encode.neighbours import NeighbourIndex
+from straynode.encode.similar import text_neighbours
 from straynode.encode.words import tfidf
+from straynode.graph.matrices import averaging_matrix
 from straynode.graph.model import Graph, adjacency, undirected
-from straynode.graph.operators import averaging_matrix
+from straynode.graph.operators import Operator, smooth
 from straynode.shift.classifier import standardised
 
 COMPONENTS = 256
@@ -28,13 +29,9 @@ def multiview_features(graph: Graph, embeddings: np.ndarray) -> np.ndarray:
         words = words.toarray()
     own = np.hstack([standardised(embeddings), standardised(words)])
 
-    index = NeighbourIndex(own.shape[1], len(own))
-    index.add(own)
-    nearest = index.nearest(own, TEXT_NEIGHBOURS + 1)
+    nearest = text_neighbours(own, min(TEXT_NEIGHBOURS, len(own) - 1))
     pairs = np.column_stack([np.arange(len(own)).repeat(nearest.shape[1]), nearest.ravel()])
     alike = adjacency(undirected(pairs), len(own))
-    walk = averaging_matrix(graph.adjacency + TEXT_EDGE_WEIGHT * alike)
-    smoothed = own
-    for _ in range(STEPS):
-        smoothed = RESTART * own + (1 - RESTART) * (walk @ smoothed)
+    walk = Operator(averaging_matrix(graph.adjacency + TEXT_EDGE_WEIGHT * alike))
+    smoothed = smooth(walk, own, STEPS, RESTART)
     return np.hstack([OWN_WEIGHT * own, SMOOTHED_WEIGHT * standardised(smoothed)])

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from straynode.graph.operators import averaging_matrix, gcn_matrix
+from straynode.graph.matrices import averaging_matrix, gcn_matrix
 
 DENSITY_WEIGHT = 0.33
 CONFIDENCE_MARGIN = 0.1

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve
 
-from straynode.detect.blend.vectors import unit
+from straynode.encode.cosine import unit
 
 LINEAR_TERM = 0.25
 PENALTY = 0.15

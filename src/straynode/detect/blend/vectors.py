@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, diags_array
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.utils.extmath import randomized_svd
 
+from straynode.encode.cosine import unit
 from straynode.files import Arrays
 
 SAMPLE = 20_000
@@ -43,11 +44,6 @@ def text_vectors(space: Arrays, texts: list[str], features: np.ndarray) -> np.nd
         rows = slice(start, start + SAMPLE)
         vectors[rows] = _joined(space, _word_counts(texts[rows]), features[rows])
     return vectors
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    """Rows of length one. A row that is zero but for rounding stays near zero."""
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-8)[:, None]
 
 
 def _word_counts(texts: list[str]) -> csr_array:

@@ -1,16 +1,14 @@
-"""A random walk over links and similar texts, and smoothing along it."""
+"""A random walk over links and similar texts."""
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array, get_index_dtype
 
 from straynode.detect.blend.ridge import one_hot
-from straynode.graph.operators import Operator, scaled
-from straynode.hardware import device
+from straynode.graph.matrices import scaled
+from straynode.graph.operators import Operator
 
 HUB_POWER = 0.4
 TEXT_AMONG_LINKS = 0.1
-RESTART = 0.1
 
 
 def link_agreement(
@@ -31,7 +29,7 @@ def walks(
 ) -> tuple[Operator, csr_array]:
     """Transition matrices: over links and similar texts, and over similar texts alone."""
     size, count = neighbours.shape
-    starts = np.arange(0, size * count + 1, count, get_index_dtype(maxval=size * count))
+    starts = np.arange(0, size * count + 1, count, dtype=get_index_dtype(maxval=size * count))
     ones = np.ones(size * count, np.float32)
     nearest = csr_array((ones, np.sort(neighbours).ravel(), starts), shape=(size, size))
     by_text, links = _rows(_hubs_damped(nearest + nearest.T)), _hubs_damped(adjacency)
@@ -39,14 +37,6 @@ def walks(
     a_link = link_share / (links.sum(axis=1) + TEXT_AMONG_LINKS)
     a_text = 1 - link_share + TEXT_AMONG_LINKS * a_link
     return Operator(scaled(links, a_link) + scaled(by_text, a_text)), by_text
-
-
-def smooth(walk: Operator, values: np.ndarray, steps: int) -> np.ndarray:
-    """Personalised PageRank. Each result is a weighted mean, so degree does not scale it."""
-    smoothed = start = torch.from_numpy(values).to(device())
-    for _ in range(steps):
-        smoothed = (walk @ smoothed).lerp_(start, RESTART)
-    return smoothed.cpu().numpy()
 
 
 def _hubs_damped(matrix: csr_array) -> csr_array:

@@ -18,14 +18,15 @@ from straynode.detect.blend.contrast import contrast, fit_contrast
 from straynode.detect.blend.memo import remember_last
 from straynode.detect.blend.outliers import MOST_OUTLIERS, fit_outliers
 from straynode.detect.blend.ridge import best_output, fit_ridge, one_hot
-from straynode.detect.blend.similar import text_neighbours
-from straynode.detect.blend.vectors import fit_space, text_vectors, unit
-from straynode.detect.blend.walk import link_agreement, smooth, walks
+from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.detect.blend.walk import link_agreement, walks
 from straynode.detect.task import Scores, Task
+from straynode.encode.cosine import unit
+from straynode.encode.similar import text_neighbours
 from straynode.errors import InputError
 from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED
-from straynode.graph.operators import Operator
+from straynode.graph.operators import Operator, smooth
 
 OUTLIERS = "optional"
 WEIGHTS = {"misfit": 1.0, "label_gap": 1.0, "outlier_match": 2.0, "contrast": 0.2}
@@ -35,7 +36,7 @@ MOST_EXAMPLES = 20_000
 # The walk's share of steps along links rises from none to the most between these agreements.
 AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 CONTEXT_LENGTH = 0.8
-CONTEXT_STEPS, SMOOTHING_STEPS = 3, 15
+CONTEXT_STEPS, SMOOTHING_STEPS, RESTART = 3, 15, 0.1
 OWN_LABEL = 0.6
 # Few labels a class are mostly a quota, so their mean differs from the graph's with no new class
 # to blame. Between these counts the origin moves from the labelled nodes' mean to the graph's.
@@ -104,7 +105,8 @@ def score(state: Arrays, task: Task) -> Scores:
     if "outlier_landmarks" in state:
         model = state["outlier_landmarks"], state["outlier_coefficients"]
         evidence["outlier_match"] = best_output(*model, vectors)[0]
-    evidence = {name: smooth(walk, part, int(state["steps"])) for name, part in evidence.items()}
+    smoothed = smooth(walk, np.column_stack(list(evidence.values())), int(state["steps"]), RESTART)
+    evidence = dict(zip(evidence, smoothed.T, strict=True))
     evidence["contrast"] = contrast(state["contrast"], state["contrast_offset"], points, context)
     signals = {
         name: weight * evidence[name]
@@ -127,7 +129,7 @@ def _neighbours(space: Arrays, texts: list[str], features: np.ndarray) -> np.nda
 
 def _context(state: Arrays, walk: Operator, points: np.ndarray) -> np.ndarray:
     """What the texts around each node are about."""
-    context = unit(smooth(walk, points, CONTEXT_STEPS))
+    context = unit(smooth(walk, points, CONTEXT_STEPS, RESTART))
     context *= state["context_length"]
     return context
 

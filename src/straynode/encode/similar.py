@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
-from straynode.detect.blend.vectors import unit
+from straynode.encode.cosine import unit
 from straynode.hardware import device
 
 CANDIDATES = 6_000
