@@ -8,8 +8,10 @@ import generated
 import numpy as np
 import torch
 from measure import ARXIV, CORA, Rows, compared, measured
+from torch import nn
 
 from straynode.encode.cosine import exact_nearest
+from straynode.hardware import device, fast_dtype
 from straynode.outliers.candidates import INDEX_FROM_OUTLIERS, candidate_pairs
 from straynode.outliers.predictor import PAIRS_AT_ONCE, EdgePredictor
 from straynode.outliers.spec import OutlierSpec
@@ -26,17 +28,19 @@ def rows(_: Path) -> Rows:
         *((size, int(DEFAULTS.share * size)) for size in (small, large)),
     ]
     for nodes, outliers in cases:
-        (ours, count), (baseline, _) = (
-            measured(scoring, nodes, outliers, joined, repeats=5) for joined in (False, True)
+        ours, plain, reduced = (
+            measured(scoring, nodes, outliers, way, repeats=7)[0]
+            for way in (None, torch.float32, fast_dtype())
         )
-        yield compared(f"Edge scoring, {count:,} pairs of {outliers:,} outliers", ours, baseline)
+        yield compared(f"Edge scoring, {outliers:,} outliers among {nodes:,} nodes", ours, plain)
+        yield compared("… against the baseline in the same precision", ours, reduced)
     for outliers in (DEFAULTS.limit, 2 * INDEX_FROM_OUTLIERS):
         cost, pairs = measured(searching, large, outliers)
         path = f"Candidates for {outliers:,} outliers among {large:,} nodes"
         yield path, cost, "", f"recall {recall(pairs, large, outliers):.1%}"
 
 
-def scoring(nodes: int, outliers: int, concatenated: bool) -> Callable[[], int]:
+def scoring(nodes: int, outliers: int, baseline: torch.dtype | None) -> Callable[[], object]:
     """As in a run, only the nodes that are candidates have vectors."""
     torch.manual_seed(0)
     count = outliers * DEFAULTS.candidates
@@ -45,17 +49,19 @@ def scoring(nodes: int, outliers: int, concatenated: bool) -> Callable[[], int]:
         [torch.randint(nodes, [count]), nodes + torch.randint(outliers, [count])]
     )
     used, pairs = torch.column_stack([own, partners.T.flatten()]).unique(return_inverse=True)
-    vectors, model = torch.randn(len(used), TUNED_WIDTH), EdgePredictor(TUNED_WIDTH)
-    joined = torch.nn.Linear(2 * TUNED_WIDTH, model.output.in_features)
+    vectors, model = torch.randn(len(used), TUNED_WIDTH), EdgePredictor(TUNED_WIDTH).to(device())
+    if baseline is None:
+        return partial(model.probabilities, vectors.numpy(), pairs.numpy())
+    hidden = model.output.in_features
+    joined = nn.Sequential(nn.Linear(2 * TUNED_WIDTH, hidden), nn.ReLU(inplace=True), model.output)
+    joined.to(device(), baseline)
 
     @torch.inference_mode()
-    def score() -> int:
-        if not concatenated:
-            return len(model(vectors, pairs))
-        chunks = (vectors[chunk].flatten(1) for chunk in pairs.split(PAIRS_AT_ONCE))
-        return len(torch.cat([model.output(joined(chunk).relu_()) for chunk in chunks]))
+    def concatenated() -> torch.Tensor:
+        rows, chunks = vectors.to(device(), baseline), pairs.to(device()).split(PAIRS_AT_ONCE)
+        return torch.cat([joined(rows[chunk].flatten(1)) for chunk in chunks]).sigmoid().cpu()
 
-    return score
+    return concatenated
 
 
 def searching(nodes: int, outliers: int) -> Callable[[], np.ndarray]:

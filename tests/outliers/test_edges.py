@@ -42,6 +42,8 @@ def test_the_predictor_equals_an_mlp_on_concatenated_vectors():
     weight = torch.cat([model.first_end.weight, model.second_end.weight], dim=1)
     hidden = (vectors[pairs].flatten(1) @ weight.T + model.first_end.bias).relu()
     assert torch.allclose(model(vectors, pairs), model.output(hidden)[:, 0], atol=1e-5)
+    scored = model.probabilities(vectors.numpy(), pairs.numpy())
+    assert scored == pytest.approx(model(vectors, pairs).sigmoid().detach().numpy(), abs=0.005)
 
 
 def test_the_predictors_learn_the_llms_rule_for_both_kinds_of_pair():

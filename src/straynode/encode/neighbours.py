@@ -4,7 +4,8 @@ import hnswlib
 import numpy as np
 
 LINKS_PER_NODE = 24
-BEAM_WIDTH = 128
+# A search costs as much as an insert of the same width, and there are far fewer of them.
+INSERT_WIDTH, SEARCH_WIDTH = 128, 384
 
 
 class NeighbourIndex:
@@ -12,7 +13,7 @@ class NeighbourIndex:
 
     def __init__(self, width: int, capacity: int) -> None:
         self._index = hnswlib.Index("cosine", width)
-        self._index.init_index(capacity, LINKS_PER_NODE, BEAM_WIDTH, random_seed=0)
+        self._index.init_index(capacity, LINKS_PER_NODE, INSERT_WIDTH, random_seed=0)
 
     def add(self, vectors: np.ndarray) -> None:
         # Concurrent inserts would make the index, and so the results, differ between runs.
@@ -23,5 +24,5 @@ class NeighbourIndex:
         count = min(count, self._index.get_current_count())
         if count == 0:
             return np.empty((len(queries), 0), np.int64)
-        self._index.set_ef(max(BEAM_WIDTH, 2 * count))
+        self._index.set_ef(max(SEARCH_WIDTH, 2 * count))
         return self._index.knn_query(queries, count)[0].astype(np.int64)

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from straynode.hardware import device
+from straynode.hardware import device, fast_dtype
 
 HIDDEN_WIDTH = 64
 EPOCHS = 100
 HELD_OUT_SHARE = 0.2
-PAIRS_AT_ONCE = 4096
+NODES_AT_ONCE, PAIRS_AT_ONCE = 2048, 4096
 
 
 class EdgePredictor(nn.Module):
@@ -29,12 +29,12 @@ class EdgePredictor(nn.Module):
     def forward(self, vectors: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
         # First ends are outliers, whose rows come last: the other nodes need only one term.
         start = int(pairs[:, 0].min())
-        first, second = self.first_end(vectors[start:]), self.second_end(vectors)
+        first, second = _terms(self.first_end, vectors[start:]), _terms(self.second_end, vectors)
         hidden = (
             first.index_select(0, ends[0] - start).add_(second.index_select(0, ends[1])).relu_()
             for ends in pairs.T.split(PAIRS_AT_ONCE, dim=1)
         )
-        return torch.cat([self.output(chunk) for chunk in hidden])[:, 0]
+        return torch.cat([self.output(chunk.float()) for chunk in hidden])[:, 0]
 
     @torch.inference_mode()
     def probabilities(self, vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -72,6 +72,13 @@ def held_out_agreement(
     agreed = (model.probabilities(vectors, pairs[held]) > 0.5) == linked[held]
     majority = max(linked[held].mean(), 1 - linked[held].mean())
     return {"held_out": len(held), "agreement": 100 * agreed.mean(), "majority": 100 * majority}
+
+
+def _terms(layer: nn.Linear, vectors: torch.Tensor) -> torch.Tensor:
+    """Scoring works in the precision that the vectors were computed in; training keeps float32."""
+    reduced = fast_dtype() == torch.bfloat16 and not torch.is_grad_enabled()
+    with torch.autocast(vectors.device.type, torch.bfloat16, enabled=reduced):
+        return torch.cat([layer(rows) for rows in vectors.split(NODES_AT_ONCE)])
 
 
 def _tensor(array: np.ndarray) -> torch.Tensor:
