@@ -21,8 +21,9 @@ from straynode.store.plan import MANIFEST
 from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
 from straynode.workflow.config_files import read_config_file
+from straynode.workflow.forking import start_server
 from straynode.workflow.preflight import check_llms
-from straynode.workflow.resources import wants_gpu
+from straynode.workflow.resources import shared_libraries, wants_gpu
 
 with exit_on_error():
     for path in workflow.overwrite_configfiles or []:
@@ -36,6 +37,7 @@ PLAN = WORKFLOW.plan
 ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml").replace("{", "{{").replace("}", "}}")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if IN_CONDA else sys.executable
+RUN_JOB = [PYTHON, "-u", str(ROOT / "scripts" / "run_job.py")]
 HELD_LOCKS = []
 ABOUT = "{rule}: {params.about}"
 RUN = "{params.command} 2>&1 | tee {log:q}"
@@ -55,6 +57,8 @@ onstart:
         for job in jobs:
             if job.rule.name.startswith("publish_"):
                 check_replaceable(artifact_of(job.output))
+        if not IN_CONDA:
+            start_server([*RUN_JOB, "--serve"])
 
 
 def stored(stage):
@@ -97,5 +101,7 @@ def command(wildcards, output):
     if not workflow.dryrun and not path.exists():
         write_text(path, description)
     # A submitted job runs in a Snakemake of its own, on the device that the cluster gave it.
-    device = ["gpu" if wants_gpu(artifact) else "cpu"] if workflow.is_main_process else []
-    return shlex.join([PYTHON, "-u", str(ROOT / "scripts" / "run_job.py"), str(path), *device])
+    if not workflow.is_main_process:
+        return shlex.join([*RUN_JOB, str(path)])
+    device = "gpu" if wants_gpu(artifact) else "cpu"
+    return shlex.join([*RUN_JOB, str(path), device, *shared_libraries(artifact, PLAN.sources)])

@@ -1,4 +1,8 @@
-"""Runs one job's script: `run_job.py JOB.json [gpu|cpu]`. Every rule's shell command is this."""
+"""Runs one job's script: `run_job.py JOB.json [gpu|cpu [LIBRARY ...]]`.
+
+Every rule's shell command is this. A job that names libraries may be forked from `run_job.py
+--serve`, which has imported them.
+"""
 
 import json
 import os
@@ -9,7 +13,18 @@ from pathlib import Path
 WORKFLOW = Path(__file__).resolve().parents[1]
 
 
-def main(path: str, device: str = "") -> None:
+def main(arguments: list[str]) -> None:
+    from straynode.workflow.forking import hand_over, serve
+
+    if arguments[0] == "--serve":
+        serve(int(arguments[1]), run_job)
+        return
+    if libraries := arguments[2:]:
+        hand_over(arguments[:2], libraries)
+    run_job(*arguments[:2])
+
+
+def run_job(path: str, device: str = "") -> None:
     """Without a `device`, the cluster's scheduler has chosen one."""
     from straynode.errors import exit_on_error
     from straynode.store.code import plug_in_folders
@@ -36,4 +51,4 @@ if __name__ == "__main__":
     sys.path[0] = str(WORKFLOW / "src")
     if WORKFLOW.parent.name == "straynode":
         sys.path.append(str(WORKFLOW.parents[1]))
-    main(*sys.argv[1:])
+    main(sys.argv[1:])

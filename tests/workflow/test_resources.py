@@ -7,7 +7,12 @@ from support.project import ROOT
 
 from straynode.workflow.assemble import assemble
 from straynode.workflow.gpus import VISIBLE, own_gpu
-from straynode.workflow.resources import count_parameters, model_megabytes, wants_gpu
+from straynode.workflow.resources import (
+    count_parameters,
+    model_megabytes,
+    shared_libraries,
+    wants_gpu,
+)
 
 
 @pytest.mark.parametrize(
@@ -57,3 +62,13 @@ def test_each_local_job_gets_a_gpu_of_its_own_or_waits(tmp_path, monkeypatch):
         assert third.stdout.readline() == "Waiting for a free GPU\n"
     assert third.communicate("\n")[0] == "3\n"
     second.communicate("\n")
+
+
+def test_only_jobs_with_no_gpu_and_no_llm_are_forked():
+    llms = {"paid": {"provider": "openai", "model": "c"}}
+    detection = {"datasets": ["cora"], "llms": list(llms), "methods": ["llmguard"]}
+    plan = assemble({"llms": llms, "detection": detection}, ROOT).plan
+    shared = {job.stage: shared_libraries(job, plan.sources) for job in plan.artifacts.values()}
+    assert "torch" in shared["score_nodes"]
+    assert "torch" not in shared["split_nodes"]
+    assert shared["name_categories"] == shared["embed_nodes"] == []

@@ -79,6 +79,10 @@ class Sources:
             self._closures[script, named] = dict(sorted(found.items()))
         return self._closures[script, named]
 
+    def imports(self, paths: Iterable[Path]) -> set[str]:
+        """Every name that the files of a closure import, those of other libraries included."""
+        return set().union(*(self._imports[path] for path in paths))
+
     def _root(self, top: str) -> Path | None:
         if top not in self._roots:
             self._roots[top] = _find_root(top)

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from straynode.store.code import Sources
 from straynode.store.models import cached_snapshot, model_specs
 from straynode.store.plan import Artifact
 
@@ -11,6 +12,7 @@ from straynode.store.plan import Artifact
 GPU_FROM_MEGABYTES = 25
 # Other jobs give the encoder a few hundred texts at most.
 ENCODING_STAGES = {"embed_nodes", "embed_view"}
+FORK_SAFE = ("numpy", "pydantic", "scipy.sparse", "pandas", "sklearn", "torch")
 LIBRARIES_MB = 3000
 # float32 weights, and half as much again for loading them, activations and attention's cache.
 BYTES_A_PARAMETER = 6
@@ -35,6 +37,14 @@ def wants_gpu(artifact: Artifact) -> bool:
     if roles := set(local_models(artifact)):
         return artifact.stage in ENCODING_STAGES or roles != {"encoder"}
     return "straynode.hardware" in artifact.code and artifact.megabytes >= GPU_FROM_MEGABYTES
+
+
+def shared_libraries(artifact: Artifact, sources: Sources) -> list[str]:
+    """What the fork server is to import for a job; nothing if it needs a process of its own."""
+    if wants_gpu(artifact) or "llm" in artifact.context:
+        return []
+    imported = sources.imports(artifact.code.values())
+    return [name for name in FORK_SAFE if name in imported]
 
 
 def model_megabytes(artifact: Artifact) -> int:
