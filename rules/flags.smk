@@ -123,7 +123,7 @@ if "publish_flags" in WORKFLOW.views:
         input:
             inputs_of(WORKFLOW.views["publish_flags"]),
         output:
-            files_of(WORKFLOW.views["publish_flags"]),
+            published(WORKFLOW.views["publish_flags"]),
         log:
             "logs/publish_flags.log",
         localrule: True

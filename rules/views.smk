@@ -19,12 +19,15 @@ def experiment_files(name):
 
 
 def published(view):
-    """A view's marker, and its main files, which `snakemake --report` shows."""
+    """A view's marker, and its main files, which `snakemake --report` shows.
+
+    With `update`, Snakemake leaves them in place, so the job can refuse to replace an edited one.
+    """
     files = [view.manifest]
     for path in map(Path, view.context["outputs"]):
         caption = ROOT / "rules" / "captions" / f"{path.stem}.rst"
         shown = report(
-            str(path),
+            update(str(path)),
             caption=str(caption) if caption.exists() else None,
             category=path.parent.name.capitalize(),
             labels={"file": path.name},

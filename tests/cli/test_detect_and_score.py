@@ -188,3 +188,17 @@ def test_help_loads_no_heavy_library(command):
     assert result.stdout.startswith("usage: straynode")
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert not loaded & {"pandas", "scipy", "snakemake", "torch"}
+
+
+def test_an_edit_made_while_detect_runs_is_kept(detect):
+    Path("meddler.py").write_text(
+        "from pathlib import Path\n"
+        "from straynode.detect.task import Scores\n"
+        "def fit(task): return {}\n"
+        "def score(state, task):\n"
+        "    Path('flags.csv').write_text('reviewed')\n"
+        "    return Scores(task.features[:, 0], 0 * task.graph.labels)\n"
+    )
+    assert "not as straynode left it" in straynode(*detect, "--method", "meddler")
+    assert Path(OUT, "flags.csv").read_text() == "reviewed"
+    assert Path(OUT, "report.html").exists()

@@ -36,7 +36,7 @@ def test_a_full_disk_stops_the_spending_and_leaves_no_entry(server, tmp_path, mo
     with pytest.raises(OSError, match="No space"):
         llm.ask(questions(5))
     assert len(server.requests) == 1
-    assert llm.cached(questions(5)) == [None] * 5
+    assert llm.estimate(questions(5))["calls"] == 5
 
 
 @pytest.mark.parametrize("batch", [False, True])

@@ -27,7 +27,7 @@ def test_replies_come_in_order_and_are_paid_for_once(server, tmp_path, provider)
     assert llm.estimate(requests)["calls"] == 3
     replies = llm.ask(requests)
     assert [reply["text"] for reply in replies] == [request.prompt for request in requests]
-    assert later.ask(requests) == later.cached(requests) == replies
+    assert later.ask(requests) == replies
     assert len(server.requests) == 3
     assert later.usage() == llm.usage() | {"cached": 3}
     billed = sum(call.input_tokens + 2 * call.output_tokens for call in server.requests) / 1e6

@@ -53,11 +53,6 @@ class LLM:
         self._used = entries
         return [entries[key].reply for key in keys]
 
-    def cached(self, requests: Sequence[Request]) -> list[Reply | None]:
-        """The cached reply to each request, or None."""
-        entries = map(self._cache.get, self._prepare(requests)[0])
-        return [entry.reply if entry else None for entry in entries]
-
     def usage(self) -> dict[str, Any]:
         """Totals over the distinct requests so far, whoever paid for them.
 

@@ -16,7 +16,7 @@ DAMAGED = (FileNotFoundError, ValueError, KeyError, TypeError)
 
 
 def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
-    """Snakemake deletes a rule's outputs before it runs, so each must be one that it made."""
+    """Refuse before any work what `replacing` would refuse after it."""
     names = [Path(path).relative_to(view.folder).as_posix() for path in view.context["outputs"]]
     for path in [(view.folder / name).absolute() for name in names]:
         if path.exists() and any(given and path.samefile(given) for given in inputs):
