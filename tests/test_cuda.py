@@ -8,9 +8,11 @@ from support.models import save_tiny_model
 
 from straynode.detect import classifier
 from straynode.detect.lookup import load_detector
+from straynode.encode.similar import CANDIDATES, text_neighbours
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.transformer import TransformerEncoder
 from straynode.outliers.embedding import embed_tuned
+from straynode.outliers.predictor import train_predictor
 from straynode.outliers.spec import TuningSpec
 from straynode.outliers.tuning import tune_encoder
 from straynode.workflow.planner import LIBRARY
@@ -33,13 +35,41 @@ def on_both(monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("name", ["msp", "odin", "gnnsafe", "gnnsafe_plus", "grasp", "llmguard"])
+@pytest.mark.parametrize(
+    "name", ["msp", "odin", "gnnsafe", "gnnsafe_plus", "grasp", "llmguard", "blend"]
+)
 def test_detectors_agree(on_both, name):
     detector = load_detector(f"straynode.detect.methods.{name}")
     case = detection_case(outliers=getattr(detector, "OUTLIERS", None), network=QUICK)
     fit = getattr(detector, "fit", classifier.fit)
     gpu, cpu = on_both(lambda: detector.score(fit(case.task), case.late).score)
     assert np.corrcoef(gpu, cpu)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("network", [{}, {"select": "accuracy"}, {"select": "last", "layers": 3}])
+def test_replayed_epochs_train_as_launched_ones_do(network):
+    task = detection_case(network=QUICK | network).task
+    view = classifier.view_of(task)
+    replayed, launched = (
+        classifier.trained(task, view, penalty).predict(view) for penalty in (None, lambda _: 0)
+    )
+    torch.testing.assert_close(replayed, launched, atol=1e-3, rtol=1e-3)
+
+
+def test_cells_find_the_same_neighbours(on_both):
+    points = np.random.default_rng(0).standard_normal((3 * CANDIDATES, 8), np.float32)
+    gpu, cpu = on_both(lambda: text_neighbours(points, 5))
+    assert np.mean(gpu == cpu) > 0.99
+
+
+def test_edge_probabilities_agree(on_both):
+    rng = np.random.default_rng(0)
+    vectors, pairs = rng.standard_normal((50, 16), np.float32), rng.integers(50, size=(200, 2))
+    linked = vectors[pairs[:, 1], 0] > 0
+    gpu, cpu = on_both(
+        lambda: train_predictor(vectors, pairs, linked, seed=0).probabilities(vectors, pairs)
+    )
+    assert gpu == pytest.approx(cpu, abs=0.02)
 
 
 def test_embeddings_agree(on_both, tmp_path):

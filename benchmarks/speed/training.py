@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from measure import ARXIV, CORA, Rows, compared, measured
 from torch.nn.functional import cross_entropy
+from torch.nn.init import xavier_uniform_
 
 from straynode.detect import classifier
 from straynode.detect.task import Task
@@ -76,6 +77,9 @@ def with_pyg(task: Task) -> torch.Tensor:
     first = GCNConv(features.shape[1], spec.hidden, cached=True)
     norm = torch.nn.BatchNorm1d(spec.hidden)
     last = GCNConv(spec.hidden, len(task.graph.classes), cached=True)
+    torch.manual_seed(task.seed)
+    for layer in (first, last):  # straynode's initial weights, so that the accuracies compare
+        layer.lin.weight.data.copy_(xavier_uniform_(torch.empty(layer.lin.weight.T.shape)).T)
     model = torch.nn.ModuleList([first, norm, last]).to(device())
     optimiser = torch.optim.Adam(
         model.parameters(), lr=spec.learning_rate, weight_decay=spec.weight_decay

@@ -1,8 +1,9 @@
 """The one training loop."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import count
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from straynode.errors import StraynodeError
 from straynode.gnn.network import Network, seeded
+from straynode.gnn.replay import replays
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.step import Step
 from straynode.gnn.view import View
@@ -20,30 +22,28 @@ Loss = Callable[[Step], torch.Tensor]
 
 
 def train(
-    network: Network, view: View, loss: Loss, validation: Loss | None = None, *, seed: int = 0
+    network: Network,
+    view: View,
+    loss: Loss,
+    validation: Loss | None = None,
+    *,
+    seed: int = 0,
+    constant: bool = False,
 ) -> Network:
-    """Minimise `loss` as `view.spec` says, in place, and keep the epoch of least `validation`."""
+    """Minimise `loss` as `view.spec` says, in place, and keep the epoch of least `validation`.
+
+    `constant` promises that both do the same in every epoch, so that a GPU can replay one.
+    """
     spec = view.spec
-    if spec.select == "last":
-        validation = None
-    descend = _adam(network, spec)
-    rng = np.random.default_rng(seed)
+    validation = None if spec.select == "last" else validation
+    patience = validation and spec.patience
+    epochs = _epochs(network, view, loss, validation, seed, constant)
     weights = network.state_dict()
     best, best_epoch, best_weights = math.inf, 0, weights
-    first: dict[View, torch.Tensor] = {}
     with seeded(seed):
         for epoch in tqdm(range(spec.epochs), "training", unit="epoch", delay=5, mininterval=5):
-            value = loss(Step(network.train(), view, epoch, rng, first))
-            first = {}
-            descend(value)
-            error = math.inf
-            if validation is not None:
-                # Every epoch is judged on the same sample, so that their results compare.
-                same = np.random.default_rng(seed)
-                with torch.no_grad():
-                    error = validation(Step(network.eval(), view, epoch, same, first)).item()
-            # Only now, so that a GPU is waited for once an epoch.
-            if not math.isfinite(value.item()):
+            value, error = next(epochs).tolist()
+            if not math.isfinite(value):
                 raise StraynodeError(
                     f"the training loss is not finite in epoch {epoch}: check the features, "
                     "and lower the learning rate or the loss weights"
@@ -51,10 +51,32 @@ def train(
             if error < best:
                 best, best_epoch = error, epoch
                 best_weights = {name: part.clone() for name, part in weights.items()}
-            elif validation and spec.patience and epoch - best_epoch >= spec.patience:
+            elif patience and epoch - best_epoch >= patience:
                 break
     network.load_state_dict(best_weights)
     return network.eval()
+
+
+def _epochs(
+    network: Network, view: View, loss: Loss, validation: Loss | None, seed: int, constant: bool
+) -> Iterator[torch.Tensor]:
+    """Each epoch's loss and validation error, as one tensor so that a GPU is waited for once."""
+    descend, rng = _adam(network, view.spec), np.random.default_rng(seed)
+    replayed = constant and view.device.type == "cuda" and not view.sampled
+    first: dict[View, torch.Tensor] = {}
+
+    def run(epoch: int) -> torch.Tensor:
+        value = loss(Step(network.train(), view, epoch, rng, first))
+        first.clear()
+        descend(value)
+        # Every epoch is judged on the same sample, so that their results compare.
+        same = np.random.default_rng(seed)
+        judged = Step(network.eval(), view, epoch, same, {} if replayed else first)
+        with torch.no_grad():
+            error = validation(judged) if validation else torch.full_like(value, math.inf)
+            return torch.stack([value, error])
+
+    return replays(lambda: run(0)) if replayed else map(run, count())
 
 
 def fit_classifier(
@@ -75,7 +97,8 @@ def fit_classifier(
     loss = supervised if penalty is None else lambda step: supervised(step) + penalty(step)
     rule = error_rate if view.spec.select == "accuracy" else label_loss
     validation = rule(labels, validation_nodes) if len(validation_nodes) else None
-    return train(Network(view, classes, seed), view, loss, validation, seed=seed)
+    network = Network(view, classes, seed)
+    return train(network, view, loss, validation, seed=seed, constant=penalty is None)
 
 
 def label_loss(labels: np.ndarray, nodes: np.ndarray) -> Loss:

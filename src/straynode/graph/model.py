@@ -63,7 +63,7 @@ class Graph:
     def save(self, folder: Path) -> None:
         years = {} if self.years is None else {"years": self.years}
         write_json(folder / "classes.json", self.classes)
-        write_json(folder / "nodes.json", {"ids": self.ids, "texts": self.texts})
+        write_json(folder / "nodes.json", {"ids": self.ids, "texts": self.texts}, indent=None)
         arrays = {"labels": self.labels, "edges": self.edges} | years
         write_arrays(folder / "graph.safetensors", arrays)
 

@@ -16,10 +16,8 @@ from matplotlib.rcsetup import cycler
 from straynode.files import atomic
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73"),
-    *("#CC79A7", "#E69F00", "#56B4E9"),
-)
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+BLUE, RED = COLOURS[:2]
 GREY = "#767676"
 STYLE: dict[str, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
