@@ -1,6 +1,7 @@
-"""Imports run one way, and planning loads nothing heavy."""
+"""Imports run one way, planning loads nothing heavy, and the docs draw every stage."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -54,3 +55,12 @@ print(sorted({{"torch", "transformers", "pandas", "sklearn", "scipy"}} & set(sys
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"[]", done.stderr
+
+
+def test_the_architecture_page_draws_every_stage():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    drawn = set(re.findall(r"\w+", "".join(re.findall(r"```mermaid(.*?)```", page, re.DOTALL))))
+    assert {path.stem for path in (ROOT / "scripts").glob("*.py")} - drawn == {
+        "run_job",
+        "prefetch",
+    }
