@@ -59,7 +59,8 @@ def scoring(nodes: int, outliers: int, baseline: torch.dtype | None) -> Callable
     @torch.inference_mode()
     def concatenated() -> torch.Tensor:
         rows, chunks = vectors.to(device(), baseline), pairs.to(device()).split(PAIRS_AT_ONCE)
-        return torch.cat([joined(rows[chunk].flatten(1)) for chunk in chunks]).sigmoid().cpu()
+        ends = (rows.index_select(0, chunk.flatten()).view(len(chunk), -1) for chunk in chunks)
+        return torch.cat(list(map(joined, ends))).sigmoid().cpu()
 
     return concatenated
 

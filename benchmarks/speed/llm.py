@@ -32,7 +32,7 @@ def rows(folder: Path) -> Rows:
     sample, _ = measured(one_by_one, folder, requests[::SAMPLED])
     baseline = replace(sample, seconds=sample.seconds * SAMPLED)
     yield compared(f"Local LLM, 135M, {len(requests)} outliers", ours, baseline)
-    yield from llm_use(folder)
+    yield from llm_use(folder / "no-replies")
 
 
 def batched(folder: Path, requests: list[Request]) -> Callable[[], object]:

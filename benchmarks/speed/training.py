@@ -5,8 +5,10 @@ The time covers building the operators, every epoch with its validation pass, an
 
 import copy
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import generated
@@ -29,12 +31,12 @@ CLASSES = {CORA: 4, ARXIV: 11}
 def rows(_: Path) -> Rows:
     for size in CLASSES:
         repeats = 3 if size == CORA or torch.cuda.is_available() else 1
-        (ours, found), (baseline, expected) = (
-            measured(training, train, size, repeats=repeats) for train in (with_straynode, with_pyg)
+        (ours, found), (usual, expected), (sparse, _) = (
+            measured(training, train, size, repeats=repeats)
+            for train in (with_straynode, with_pyg, partial(with_pyg, as_csr=True))
         )
-        yield compared(
-            f"Training on {size[0]:,} nodes, {NetworkSpec().epochs} epochs", ours, baseline
-        )
+        yield compared(f"Training on {size[0]:,} nodes, {NetworkSpec().epochs} epochs", ours, usual)
+        yield compared("… against PyG given a CSR matrix", ours, sparse)
         yield "… accuracy", f"{found:.1%}", f"{expected:.1%}"
 
 
@@ -66,14 +68,18 @@ def with_straynode(task: Task) -> torch.Tensor:
     return classifier.trained(task, view).predict(view)
 
 
-def with_pyg(task: Task) -> torch.Tensor:
+def with_pyg(task: Task, as_csr: bool = False) -> torch.Tensor:
     from torch_geometric.nn import GCNConv
+    from torch_geometric.utils import to_torch_csr_tensor
 
     spec, edges = NetworkSpec(**task.network), task.graph.edges
     arrays = task.features, np.concatenate([edges, edges[:, ::-1]]).T.copy(), task.graph.labels
     features, links, labels, train, validation = (
         torch.as_tensor(array, device=device()) for array in (*arrays, task.train, task.validation)
     )
+    if as_csr:
+        warnings.filterwarnings("ignore", "Sparse")
+        links = to_torch_csr_tensor(links, size=len(features))
     first = GCNConv(features.shape[1], spec.hidden, cached=True)
     norm = torch.nn.BatchNorm1d(spec.hidden)
     last = GCNConv(spec.hidden, len(task.graph.classes), cached=True)
