@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from straynode.encode.cache import Encode, cached_vectors, store_vectors
-from straynode.files import write_arrays, write_json
-from straynode.jobs.graph import load_graph
+from straynode.files import write_json
+from straynode.jobs.graph import load_graph, save_features
 from straynode.llm.embeddings import TEXT_BYTES, HostedEmbedder, hosted_folder
 from straynode.llm.estimates import count_tokens
 from straynode.llm.prices import Tokens
@@ -23,7 +23,7 @@ def main(job: Job) -> None:
         return HostedEmbedder(spec, ledger=ledger, budget_usd=budget, stage=job.stage, keep=keep)
 
     features = cached_vectors(texts, folder, load, store=False)
-    write_arrays(job.output / "features.safetensors", {"features": features})
+    save_features(job, features)
     # Estimated: the service bills by the call, and some texts may have come from the cache.
     tokens = sum(count_tokens(text[:TEXT_BYTES]) for text in set(texts))
     usage = {"input_tokens": tokens, "output_tokens": 0, "cost_usd": spec.cost(Tokens(tokens))}

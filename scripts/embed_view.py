@@ -1,8 +1,8 @@
 """Turns the LLM's answers into the features of one view: TAPE's P or E, or KEA's I or S."""
 
-from straynode.files import read_json, write_arrays
+from straynode.files import read_json
 from straynode.jobs.encoder import embed
-from straynode.jobs.graph import load_graph
+from straynode.jobs.graph import load_graph, save_features
 from straynode.shift.answers import load_answers
 from straynode.shift.views import explanations, inserted, ranking_features, separate
 from straynode.store.job import Job
@@ -20,4 +20,4 @@ def main(job: Job) -> None:
         features = embed(
             job, list(map(enhance, graph.texts, read_json(answers / "glossaries.json")))
         )
-    write_arrays(job.output / "features.safetensors", {"features": features})
+    save_features(job, features)

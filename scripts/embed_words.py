@@ -1,8 +1,7 @@
 """Turns every node's words into TF-IDF or Word2Vec features."""
 
 from straynode.encode.words import tfidf, word2vec
-from straynode.files import write_arrays
-from straynode.jobs.graph import load_graph
+from straynode.jobs.graph import load_graph, save_features
 from straynode.store.job import Job
 
 
@@ -12,4 +11,4 @@ def main(job: Job) -> None:
         features = tfidf(texts, max_features=job.settings["terms"]).toarray()
     else:
         features = word2vec(texts, job.files.get("vectors"))
-    write_arrays(job.output / "features.safetensors", {"features": features})
+    save_features(job, features)

@@ -1,7 +1,8 @@
 """Finds the pairs that may become edges, and distant pairs to serve as negatives."""
 
-from straynode.files import read_arrays, write_arrays
+from straynode.files import write_arrays
 from straynode.graph.split import Split
+from straynode.jobs.graph import load_features
 from straynode.jobs.split import visible_features
 from straynode.outliers.candidates import candidate_pairs, distant_pairs
 from straynode.store.job import Job
@@ -10,7 +11,7 @@ from straynode.store.job import Job
 def main(job: Job) -> None:
     split = Split.load(job.inputs["split"])
     real = visible_features(job, split, split.present)
-    outliers = read_arrays(job.inputs["outliers"] / "features.safetensors")["features"]
+    outliers = load_features(job, "outliers")
     pairs = {
         "candidates": candidate_pairs(real, outliers, job.settings["candidates"]),
         "distant": distant_pairs(real, outliers, job.settings["seed"]),

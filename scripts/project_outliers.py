@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.manifold import TSNE
 
-from straynode.files import read_arrays, write_arrays
+from straynode.files import write_arrays
 from straynode.graph.split import Split
+from straynode.jobs.graph import load_features
 from straynode.jobs.split import visible_features
 from straynode.store.job import Job
 
@@ -14,10 +15,7 @@ MOST_POINTS = 500
 def main(job: Job) -> None:
     split, seed = Split.load(job.inputs["split"]), job.settings["seed"]
     labelled = visible_features(job, split, split.present)[np.r_[split.train, split.validation]]
-    groups = {"known": labelled} | {
-        kind: read_arrays(job.inputs[kind] / "features.safetensors")["features"]
-        for kind in ("hard", "random")
-    }
+    groups = {"known": labelled} | {kind: load_features(job, kind) for kind in ("hard", "random")}
     rng = np.random.default_rng(seed)
     groups = {kind: rng.permutation(vectors)[:MOST_POINTS] for kind, vectors in groups.items()}
     stacked = np.vstack(list(groups.values()))

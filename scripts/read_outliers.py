@@ -1,9 +1,10 @@
 """Reads and embeds a user's example outliers."""
 
-from straynode.files import write_arrays, write_json
+from straynode.files import write_json
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_outliers
 from straynode.jobs.encoder import embed
+from straynode.jobs.graph import save_features
 from straynode.store.job import Job
 
 
@@ -12,4 +13,4 @@ def main(job: Job) -> None:
     texts, categories = read_outliers(job.files["outliers"], options)
     rows = [{"category": name, "text": text} for name, text in zip(categories, texts, strict=True)]
     write_json(job.output / "outliers.json", rows)
-    write_arrays(job.output / "features.safetensors", {"features": embed(job, texts)})
+    save_features(job, embed(job, texts))

@@ -1,7 +1,8 @@
 """Asks the LLM to write outliers and to rate their links to the subgraphs that it is shown."""
 
-from straynode.files import read_json, write_arrays
+from straynode.files import read_json
 from straynode.jobs.encoder import embed
+from straynode.jobs.graph import save_features
 from straynode.jobs.llm import metered_llm
 from straynode.jobs.split import visible_graph
 from straynode.outliers.model import save_outliers
@@ -31,4 +32,4 @@ def main(job: Job) -> None:
     print(f"Kept {len(outliers)} of {len(drafts)} outliers; the rest failed or copied a node.")
     save_outliers(outliers, job.output)
     features = embed(job, [outlier.text for outlier in outliers])
-    write_arrays(job.output / "features.safetensors", {"features": features})
+    save_features(job, features)

@@ -201,4 +201,5 @@ def test_an_edit_made_while_detect_runs_is_kept(detect):
     )
     assert "not as straynode left it" in straynode(*detect, "--method", "meddler")
     assert Path(OUT, "flags.csv").read_text() == "reviewed"
+    assert [copy.read_text() for copy in Path(OUT).glob("flags-*.csv")] == ["reviewed"]
     assert Path(OUT, "report.html").exists()

@@ -145,3 +145,10 @@ def test_a_forced_rerun_keeps_an_edited_queue(flagging):
     done = subprocess.run([*snakemake_command(), *arguments], capture_output=True, text=True)
     assert done.returncode and "not as straynode left it" in done.stderr
     assert Path("out/flags.csv").read_text() == "edited"
+
+
+def test_no_published_path_climbs_out_of_snakemakes_backups(flagging):
+    config = read_json(Path("config.json"))
+    config["flag"]["out"] = "../../review"
+    view = assemble(config, ROOT).views["publish_flags"]
+    assert str(Path("../../review/flags.csv").resolve()) in view.context["outputs"]

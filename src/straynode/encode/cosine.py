@@ -6,9 +6,9 @@ import numpy as np
 FEWEST_QUERIES, SIMILARITIES_AT_ONCE = 32, 4_000_000
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
+def unit(rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Rows of length one. A row that is zero but for rounding stays near zero."""
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-8)[:, None]
+    return np.divide(rows, np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-8)[:, None], out=out)
 
 
 def exact_nearest(pool: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:

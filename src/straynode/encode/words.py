@@ -1,7 +1,8 @@
 """Vectors from words alone: TF-IDF, and the mean of Word2Vec vectors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,16 @@ import numpy as np
 from straynode.errors import InputError
 
 WORD2VEC = {"vector_size": 128, "sg": 1, "min_count": 2, "epochs": 10, "seed": 0}
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    """Splits the texts again on each pass: their words take ten times the memory."""
+
+    texts: Sequence[str]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (re.findall(r"[^\W\d_]+", text.lower()) for text in self.texts)
 
 
 def tfidf(texts: Sequence[str], **options: Any) -> Any:
@@ -31,7 +42,7 @@ def word2vec(texts: Sequence[str], vectors: Path | None = None) -> np.ndarray:
     """
     from gensim.models import KeyedVectors, Word2Vec
 
-    sentences = [re.findall(r"[^\W\d_]+", text.lower()) for text in texts]
+    sentences = _Sentences(texts)
     if vectors is None:
         try:
             # Several workers would make the vectors differ between runs.

@@ -46,6 +46,10 @@ class Graph:
     def distinct_words(self) -> np.ndarray:
         return np.array([len(set(re.findall(r"\w+", text.lower()))) for text in self.texts])
 
+    def within_two_hops(self, node: int) -> np.ndarray:
+        first = self.adjacency[[node]].indices
+        return np.setdiff1d(np.union1d(first, self.adjacency[first].indices), node)
+
     def subgraph(self, nodes: np.ndarray) -> Self:
         """The graph induced by `nodes`, renumbered in the order given."""
         position = np.full(len(self), -1)

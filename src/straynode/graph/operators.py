@@ -37,6 +37,8 @@ class Operator:
 
     def multiply(self, values: torch.Tensor) -> torch.Tensor:
         """A bag of weighted embeddings is a sparse row's product, by a faster kernel than CSR's."""
+        if len(values) != self.matrix.shape[1]:
+            raise ValueError(f"a {self.matrix.shape} matrix cannot multiply {len(values)} rows")
         if values.device not in self._tensors:
             parts = self.matrix.indices, self.matrix.indptr, np.asarray(self.matrix.data, "f")
             self._tensors[values.device] = [torch.from_numpy(p).to(values.device) for p in parts]

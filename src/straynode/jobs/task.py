@@ -2,6 +2,7 @@
 
 from straynode.detect.task import Outliers, Task
 from straynode.files import read_arrays, read_json
+from straynode.jobs.graph import load_features
 from straynode.jobs.split import visible_features, visible_graph
 from straynode.store.job import Job
 
@@ -26,6 +27,6 @@ def load_outliers(job: Job) -> Outliers:
     return Outliers(
         texts=[row["text"] for row in rows],
         categories=[row["category"] for row in rows],
-        **read_arrays(job.inputs["outliers"] / "features.safetensors"),
+        features=load_features(job, "outliers"),
         **edges,
     )

@@ -53,7 +53,7 @@ def draft_outliers(
         names, members = pools[pool]
         anchor = int(members[turn % len(members)])
         rng = np.random.default_rng([seed, index])
-        nearby = rng.permutation(_within_two_hops(graph, anchor))[:subgraph_size].tolist()
+        nearby = rng.permutation(graph.within_two_hops(anchor))[:subgraph_size].tolist()
         drafts.append(Draft(names[turn % len(names)], anchor, [anchor, *nearby] if hard else []))
     return drafts
 
@@ -117,9 +117,3 @@ def is_copy(text: str, original: str) -> bool:
 def _triples(text: str) -> set[tuple[str, ...]]:
     words = text.casefold().split()
     return {tuple(words[start : start + 3]) for start in range(max(1, len(words) - 2))}
-
-
-def _within_two_hops(graph: Graph, node: int) -> np.ndarray:
-    first = graph.adjacency[[node]].indices
-    reached = np.union1d(first, graph.adjacency[first].indices)
-    return reached[reached != node]

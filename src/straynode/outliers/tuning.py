@@ -34,7 +34,7 @@ def tune_encoder(
         rendered = "\n".join(render(prompt, classes=classes, text=cut))
         return tokenizer.encode(rendered, split_special_tokens=True)
 
-    examples = [instruction(text) for text in known_texts + outlier_texts]
+    examples = known_texts + outlier_texts
     yes, no = (tokenizer.encode(word, add_special_tokens=False)[-1] for word in (" yes", " no"))
     answers = torch.tensor([yes] * len(known_texts) + [no] * len(outlier_texts), device=device())
 
@@ -48,7 +48,7 @@ def tune_encoder(
         for _ in range(spec.epochs):
             total = 0.0
             for batch in torch.randperm(len(examples)).split(spec.batch_size):
-                ids, mask = pad([examples[row] for row in batch], device())
+                ids, mask = pad([instruction(examples[row]) for row in batch], device())
                 output = base.base_model(input_ids=ids, attention_mask=mask, use_cache=False)
                 # Only the answer's position needs the vocabulary-wide output layer.
                 last = output.last_hidden_state[torch.arange(len(ids)), mask.sum(1) - 1]

@@ -12,7 +12,8 @@ from straynode.shift.task import Task
 
 def standardised(features: np.ndarray) -> np.ndarray:
     """Centred unit rows. Some encoders put all texts close together, which slows training."""
-    return unit(features - features.mean(axis=0))
+    centred = features - features.mean(axis=0)
+    return unit(centred, out=centred)
 
 
 def view_of(task: Task, features: np.ndarray, spec: NetworkSpec) -> View:

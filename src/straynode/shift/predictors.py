@@ -46,8 +46,7 @@ def summarise(
     schema = record(summary=prose(asker.sizes["reply_words"]))
     requests = {}
     for node in nodes:
-        first = graph.adjacency[[node]].indices
-        near = np.setdiff1d(np.union1d(first, graph.adjacency[first].indices), node)
+        near = graph.within_two_hops(node)
         # Drawn by the node alone, so that splits which label the same neighbours share the reply.
         drawn = np.random.default_rng(node).permutation(near)[: asker.sizes["neighbours"]]
         entries = [{"text": graph.texts[n], "category": shown.get(n)} for n in drawn.tolist()]

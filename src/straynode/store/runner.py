@@ -133,6 +133,7 @@ def _refuse(changed: list[Path]) -> None:
 
 
 def _versions() -> dict[str, str]:
+    """Of the libraries that are loaded, which in a forked job may be more than it used."""
     loaded = [name for name in RECORDED_LIBRARIES if name in sys.modules]
     versions = {name: str(sys.modules[name].__version__) for name in loaded}
     return {"python": platform.python_version()} | versions

@@ -1,8 +1,10 @@
 """What straynode has written in a view's folder, which is all that it may replace there."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 from straynode.errors import InputError
 from straynode.files import read_json, write_json
@@ -21,7 +23,8 @@ def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> Non
     for path in [(view.folder / name).absolute() for name in names]:
         if path.exists() and any(given and path.samefile(given) for given in inputs):
             raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
-    _refuse_others(view.folder, names, _written(view.folder))
+    for path in _others(view.folder, names, _written(view.folder)):
+        _refuse(path)
 
 
 @contextmanager
@@ -31,7 +34,12 @@ def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
     Meanwhile the journal lists both versions, so a kill leaves no file unaccounted for.
     """
     own = _written(folder) | set(outputs.items())
-    _refuse_others(folder, outputs, own)
+    for path in _others(folder, outputs, own):
+        # On a failure Snakemake puts back the file as it was when the job began.
+        if path.is_file():
+            shutil.copy(path, copy := path.with_stem(f"{path.stem}-{hash_file(path)[:8]}"))
+            _refuse(path, f" (its last state is in {copy.name})")
+        _refuse(path)
     write_json(folder / JOURNAL, sorted(own))
     for marker in folder.glob(MARKERS):
         marker.unlink()
@@ -57,10 +65,13 @@ def _is_own(folder: Path, name: str, own: set[tuple[str, str]]) -> bool:
     return (folder / name).is_file() and (name, hash_file(folder / name)) in own
 
 
-def _refuse_others(folder: Path, names: Iterable[str], own: set[tuple[str, str]]) -> None:
-    for name in names:
-        if (folder / name).exists() and not _is_own(folder, name, own):
-            raise InputError(
-                f"{(folder / name).absolute()} is not as straynode left it, and would be "
-                "overwritten: move it away or delete it"
-            )
+def _others(folder: Path, names: Iterable[str], own: set[tuple[str, str]]) -> Iterator[Path]:
+    present = (name for name in names if (folder / name).exists())
+    return (folder / name for name in present if not _is_own(folder, name, own))
+
+
+def _refuse(path: Path, remark: str = "") -> NoReturn:
+    raise InputError(
+        f"{path.absolute()} is not as straynode left it, and would be overwritten: "
+        f"move it away or delete it{remark}"
+    )

@@ -31,7 +31,9 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         raise InputError(
             f"config key flag.dataset: {name!r} is built in, and has no unlabelled node"
         )
-    if set(str(spec.out)) & set("{}") or spec.out.resolve() == RESULTS.resolve():
+    # Snakemake backs a file up under its path, and `..` would lead that onto a file of the user's.
+    out = spec.out.resolve() if ".." in spec.out.parts else spec.out
+    if set(str(out)) & set("{}") or out.resolve() == RESULTS.resolve():
         raise InputError(f"config key flag.out: name a folder other than {RESULTS}, with no braces")
     method = describe_method(
         planner.plan.sources, spec.method, config.detectors.get(spec.method, {})
@@ -69,14 +71,14 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         )
     view = planner.add(
         "publish_flags",
-        str(spec.out),
-        view=spec.out,
+        str(out),
+        view=out,
         inputs=whole | {"folds": folds, "trials": trials, "review": review},
         files={"template": LIBRARY / "report" / "templates" / "page.html"},
         settings=recipe
         | {"method": spec.method, "table": data.table_options().model_dump()}
         | {"saved_encoder": config.encoder.model_dump()},
-        context={"outputs": [str(spec.out / file) for file in PUBLISHED]},
+        context={"outputs": [str(out / file) for file in PUBLISHED]},
     )
     anchor_limit = config.outliers.limit if "anchors" in outliers else 0
     planner.checks["flag labels"] = lambda: check_labels(labels()[1], spec.rate, anchor_limit)

@@ -27,7 +27,6 @@ ADDRESS = "STRAYNODE_FORK_SERVER"
 # Snakemake sets these to a job's threads, and libraries read them once, on loading.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 STREAMS = [0, 1, 2]
-LONGEST_ADDRESS = 100
 
 
 def start_server(command: list[str]) -> None:
@@ -35,10 +34,13 @@ def start_server(command: list[str]) -> None:
     folder = TemporaryDirectory(prefix="straynode-")  # which no other user can enter
     atexit.register(folder.cleanup)
     address = f"{folder.name}/jobs"
-    # The system libraries of macOS cannot be used after a fork.
-    if sys.platform != "linux" or len(os.fsencode(address)) > LONGEST_ADDRESS:
+    if sys.platform != "linux":  # The system libraries of macOS cannot be used after a fork.
         return
-    with socket.create_server(address, family=socket.AF_UNIX, backlog=socket.SOMAXCONN) as listener:
+    try:
+        listener = socket.create_server(address, family=socket.AF_UNIX, backlog=socket.SOMAXCONN)
+    except OSError:  # The path is too long for a socket, or its file system has none.
+        return
+    with listener:
         server = subprocess.Popen(
             [*command, str(listener.fileno())],
             stdin=subprocess.PIPE,
@@ -71,9 +73,11 @@ def serve(descriptor: int, work: Callable[..., None]) -> None:
         while sys.stdin not in select([listener, sys.stdin], [], [])[0]:
             with listener.accept()[0] as connection, connection.makefile() as lines:
                 streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
-                request = json.loads(lines.readline())
+                if not (line := lines.readline()):  # Its job was killed meanwhile.
+                    continue
+                request = json.loads(line)
                 for name in request["libraries"]:
-                    with suppress(ImportError):  # The job will say so in its own log.
+                    with suppress(Exception):  # The job will say so in its own log.
                         import_module(name)
                 gc.freeze()  # or each fork's collector would copy the libraries' memory
                 if not os.fork():

@@ -129,9 +129,8 @@ def _neighbours(space: Arrays, texts: list[str], features: np.ndarray) -> np.nda
 
 def _context(state: Arrays, walk: Operator, points: np.ndarray) -> np.ndarray:
     """What the texts around each node are about."""
-    context = unit(smooth(walk, points, CONTEXT_STEPS, RESTART))
-    context *= state["context_length"]
-    return context
+    context = smooth(walk, points, CONTEXT_STEPS, RESTART)
+    return np.multiply(unit(context, out=context), state["context_length"], out=context)
 
 
 def _small_classes_first(

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from datetime import date
+from itertools import islice
 
 import numpy as np
 import torch
@@ -23,6 +24,7 @@ from straynode.llm.schemas import Schema
 from straynode.llm.spec import LLMSpec
 
 # No fault is passing here, and every try takes seconds.
+TOKENIZED_AT_ONCE = 4096
 MOST_ATTEMPTS = 3
 # A greedy second try would repeat the first.
 RETRY_TEMPERATURE = 0.5
@@ -54,7 +56,7 @@ class Provider:
 
     def answer(self, job: Job) -> None:
         job.attempts = min(job.attempts, MOST_ATTEMPTS)
-        while keys := list(filter(job.is_open, job.requests)):
+        while keys := list(islice(filter(job.is_open, job.requests), TOKENIZED_AT_ONCE)):
             rows = [row for key in keys if (row := self._row(job, key))]
             job.check_failures()
             clock = time.monotonic()
