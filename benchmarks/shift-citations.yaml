@@ -1,4 +1,4 @@
-# The Cora and CiteSeer tables of docs/shift.md, which says where the two answer files come from.
+# The Cora and CiteSeer tables of docs/shift-results.md, which says where the two answer files come from.
 
 shift:
   datasets: [cora, citeseer]
