@@ -24,6 +24,7 @@ from straynode.detect.methods import blend, grasp
 from straynode.detect.task import Outliers, Scores, Task
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
+from straynode.errors import exit_on_error
 from straynode.graph.example import build_example
 from straynode.graph.model import Graph, undirected
 from straynode.graph.split import Truth, split_nodes
@@ -170,4 +171,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_error():
+        main()

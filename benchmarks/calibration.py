@@ -23,6 +23,8 @@ from straynode.detect.folds import deal_folds
 from straynode.detect.spec import Rate
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
+from straynode.errors import exit_on_error
+from straynode.graph.catalog import CATALOG
 from straynode.graph.model import Graph
 from straynode.graph.split import split_nodes
 from straynode.graph.tables import read_graph
@@ -32,8 +34,7 @@ from straynode.workflow.flags import recipe_of
 from straynode.workflow.methods import describe_method
 
 KNOWN = {
-    "cora": ["Rule_Learning", "Neural_Networks", "Case_Based", "Genetic_Algorithms"],
-    "citeseer": ["Agents", "Machine Learning", "Information Retrieval"],
+    **{name: list(source.known) for name, source in CATALOG.items()},
     "wikispeedia": ["Science", "Geography", "People", "Everyday life"],
     "arxiv_2023": ["cs.CV", "cs.CL", "cs.RO", "cs.IT", "cs.CR", "cs.NA"],
 }
@@ -73,7 +74,10 @@ def measure(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("graphs", type=Path, nargs="+", help=f"folders named {', '.join(KNOWN)}")
+    parser.add_argument("graphs", type=Path, nargs="+", help="folders")
+    parser.add_argument(
+        "--known", nargs="+", help=f"needed but for folders named {', '.join(KNOWN)}"
+    )
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(10)))
     parser.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
     parser.add_argument("--method", default="blend")
@@ -81,9 +85,11 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=1)
     asked = parser.parse_args()
     for folder in asked.graphs:
+        if not (known := asked.known or KNOWN.get(folder.name)):
+            parser.error(f"give the known classes of {folder} with --known")
         graph = read_graph(folder / "nodes.csv", folder / "edges.csv")[0]
         features = embed_texts(graph.texts, EncoderSpec(), asked.cache)
-        run = partial(measure, graph, features, KNOWN[folder.name], asked.method)
+        run = partial(measure, graph, features, known, asked.method)
         with ProcessPoolExecutor(asked.processes) as pool:
             cells = pool.map(run, product(asked.regimes, asked.seeds))
             runs = pd.DataFrame([row for rows in cells for row in rows])
@@ -101,4 +107,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_error():
+        main()

@@ -1,6 +1,6 @@
 """Scores every node, late ones included, with a frozen detector."""
 
-from straynode.detect.lookup import load_detector
+from straynode.detect.lookup import score_with
 from straynode.files import read_arrays, write_arrays
 from straynode.jobs.task import load_task
 from straynode.store.job import Job
@@ -8,7 +8,7 @@ from straynode.store.job import Job
 
 def main(job: Job) -> None:
     state = read_arrays(job.inputs["checkpoint"] / "checkpoint.safetensors")
-    detector = load_detector(job.settings["module"])
-    scores = detector.score(state, load_task(job, late=True), **job.settings["options"])
+    task = load_task(job, late=True)
+    scores = score_with(job.settings["module"], state, task, job.settings["options"])
     arrays = {"score": scores.score, "predicted": scores.predicted}
     write_arrays(job.output / "scores.safetensors", arrays)

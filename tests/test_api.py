@@ -224,3 +224,10 @@ def test_outliers_may_be_an_array_or_a_file_that_is_read_like_the_graph(tmp_path
         loaded.self_check()
     with pytest.raises(InputError, match="has a detector in detector/"):
         loaded.save(tmp_path / "out")
+
+
+def test_the_rate_that_was_set_last_counts():
+    detector = Detector(fdr=0.1).set_params(seed=1)
+    assert detector.fdr == 0.1
+    assert detector.set_params(false_alarm_rate=0.01).fdr is None
+    assert detector.set_params(false_alarm_rate=0.01, fdr=0.2).fdr == 0.2

@@ -111,6 +111,11 @@ class Detector(BaseEstimator):
         )
         return self
 
+    def set_params(self, **params: Any) -> Self:
+        """A new `false_alarm_rate` replaces an earlier `fdr`."""
+        cleared = {"fdr": None} if "false_alarm_rate" in params else {}
+        return super().set_params(**cleared | params)
+
     @property
     def flags_(self) -> pd.DataFrame:
         """A row for each unlabelled node, as in flags.csv."""

@@ -13,6 +13,9 @@ from support.own_graph import shares_flagged, tables
 from straynode import Detector
 from straynode.cli.main import COMMANDS, main
 from straynode.cli.progress import only_run_in
+from straynode.graph.catalog import CATALOG
+from straynode.graph.example import build_example
+from straynode.graph.tables import read_graph
 
 NODES, EDGES, NEW_NODES, NEW_EDGES = TABLES = tables()
 FILES = ["my {nodes}.csv", 'it\'s "edges".csv', "new $nodes.csv", "new edges.csv"]
@@ -203,3 +206,28 @@ def test_an_edit_made_while_detect_runs_is_kept(detect):
     assert Path(OUT, "flags.csv").read_text() == "reviewed"
     assert [copy.read_text() for copy in Path(OUT).glob("flags-*.csv")] == ["reviewed"]
     assert Path(OUT, "report.html").exists()
+
+
+def test_score_replaces_its_csv_until_it_is_edited(detect, capsys):
+    score = ["score", OUT, FILES[2], FILES[1], "--out", "new.csv"]
+    assert [straynode(*score), straynode(*score)] == [None, None]
+    assert f"{len(NEW_NODES)} new nodes have no edge" in capsys.readouterr().out
+    edited = Path("new.csv").read_text().replace(",false,", ",true,", 1)
+    Path("new.csv").write_text(edited)
+    assert "not as `score` left it" in straynode(*score)
+    assert Path("new.csv").read_text() == edited
+
+
+def test_data_writes_a_graph_that_reads_back(tmp_path):
+    assert straynode("data", "example", "--out", tmp_path / "all", "--all-labels") is None
+    assert straynode("data", "example", "--out", tmp_path) is None
+    assert "overwritten" in straynode("data", "example", "--out", tmp_path)
+    example = build_example()
+    whole, part = (
+        read_graph(folder / "nodes.csv", folder / "edges.csv")[0]
+        for folder in (tmp_path / "all", tmp_path)
+    )
+    assert (whole.ids, whole.texts, whole.classes) == (example.ids, example.texts, example.classes)
+    assert (whole.labels == example.labels).all() and (whole.edges == example.edges).all()
+    assert part.classes == sorted(CATALOG["example"].known)
+    assert 0.1 < (part.labels >= 0).mean() < 0.2

@@ -108,6 +108,8 @@ def _llm(asked: Namespace) -> dict[str, str]:
     provider, _, model = asked.llm.partition(":")
     if provider not in PROVIDERS or not model:
         raise InputError(f"--llm must be PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}")
+    if provider == "openai-compatible" and not asked.base_url:
+        raise InputError("--llm openai-compatible:MODEL needs --base-url")
     model = options.model(model) if provider == "transformers" else model
     return {"provider": provider, "model": model} | options.given(asked, "base_url")
 

@@ -13,6 +13,7 @@ from straynode.errors import InputError, exit_on_error
 COMMANDS = {
     "detect": "flag the nodes of your graph that belong to no labelled class",
     "score": "flag new nodes with a saved detector",
+    "data": "write a built-in graph as tables, to try `detect` on",
     "run": "run the workflow from any folder; takes Snakemake's options",
     "plan": "say what `run` would do and why, and what the LLMs would cost",
     "replies": "export the cached LLM replies, or import them for a replay",

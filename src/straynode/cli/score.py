@@ -57,11 +57,13 @@ def main(arguments: list[str]) -> None:
         write_flags(review.flags, out)
     if checks["dropped_edges"]:
         print(f"Dropped {checks['dropped_edges']:,} edges to missing nodes.")
+    if asked.edges and (alone := checks["isolated_nodes"]):
+        print(f"{alone:,} new nodes have no edge in {asked.edges}, and were judged by text alone.")
     print(f"{summary(review, 'new')}Queue: {asked.out}")
 
 
 def _check_out(out: Path, inputs: list[Path | None]) -> None:
-    """Nothing is replaced but an empty file, or an earlier table of flags."""
+    """Nothing is replaced but an empty file, or an earlier table of flags that nobody edited."""
     if out.suffix.lower() not in SUFFIXES:
         raise InputError(f"--out must end in one of {', '.join(SUFFIXES)}")
     if not out.exists():
@@ -70,8 +72,8 @@ def _check_out(out: Path, inputs: list[Path | None]) -> None:
         raise InputError(f"{out} is an input, and would be overwritten: choose another --out")
 
     from straynode.detect.spec import DESCRIPTION, SUBFOLDER
-    from straynode.report.queue import is_flags_table
+    from straynode.report.queue import is_as_written
 
     from_detect = out.stem == "flags" and (out.parent / SUBFOLDER / DESCRIPTION).exists()
-    if from_detect or not out.is_file() or (out.stat().st_size and not is_flags_table(out)):
-        raise InputError(f"{out} exists, and `score` did not write it: choose another --out")
+    if from_detect or not out.is_file() or (out.stat().st_size and not is_as_written(out)):
+        raise InputError(f"{out} exists, and is not as `score` left it: choose another --out")

@@ -14,9 +14,8 @@ from scipy.sparse.csgraph import connected_components
 
 from straynode.detect.conformal import calibrate
 from straynode.detect.folds import NO_NODES, Fold
-from straynode.detect.lookup import load_detector
+from straynode.detect.lookup import load_detector, score_with
 from straynode.detect.task import Outliers, Scores, Task
-from straynode.errors import StraynodeError
 from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED, Graph
 
@@ -45,10 +44,7 @@ class Recipe:
         return load_detector(self.fit_module).fit(task, **self.fit_options)
 
     def score(self, state: Arrays, task: Task) -> Scores:
-        detector = load_detector(self.module)
-        scores = detector.score(state, replace(task, outliers=None), **self.score_options)
-        if scores.score.shape != (len(task.graph),) or not np.isfinite(scores.score).all():
-            raise StraynodeError(f"{self.module} did not give every node one finite score")
+        scores = score_with(self.module, state, replace(task, outliers=None), self.score_options)
         return replace(scores, signals=scores.signals or {self.module.split(".")[-1]: scores.score})
 
 

@@ -2,8 +2,13 @@
 
 import importlib
 from types import ModuleType
+from typing import Any
 
+import numpy as np
+
+from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
+from straynode.files import Arrays
 
 
 def load_detector(module: str) -> ModuleType:
@@ -15,3 +20,13 @@ def load_detector(module: str) -> ModuleType:
             f"the detector {module!r} needs the module {error.name!r}: "
             "install it, or put it in the working directory"
         ) from error
+
+
+def score_with(module: str, state: Arrays, task: Task, options: dict[str, Any]) -> Scores:
+    """Calls a detector's `score`, and refuses a result that is not one."""
+    scores = load_detector(module).score(state, task, **options)
+    if not isinstance(scores, Scores):
+        raise InputError(f"{module}.score must return straynode.detect.task.Scores")
+    if np.shape(scores.score) != (len(task.graph),) or not np.isfinite(scores.score).all():
+        raise InputError(f"{module} did not give every node one finite score")
+    return scores

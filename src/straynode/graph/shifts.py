@@ -45,6 +45,8 @@ def domain_values(graph: Graph, domain: str) -> np.ndarray:
 def split_shift(graph: Graph, shift: str, seed: int) -> tuple[ShiftSplit, dict[str, Any]]:
     """The split named like `concept-degree`, and a summary of its sizes and strength."""
     kind, domain = shift.split("-")
+    if domain == "time" and graph.years is None:
+        raise ImpossibleShift("no node has a year")
     all_values = domain_values(graph, domain)
     nodes = np.flatnonzero((graph.labels != UNLABELLED) & ~np.isnan(all_values))
     values, labels = all_values[nodes], graph.labels[nodes]

@@ -1,7 +1,7 @@
 """The review queue as files, and in a few lines of text."""
 
-import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from pyarrow.parquet import read_schema
@@ -26,15 +26,19 @@ def write_flags(flags: pd.DataFrame, path: Path) -> None:
     write_delimited(path, [flags.columns, *rows])
 
 
-def is_flags_table(path: Path) -> bool:
-    """Whether a file has just the columns that `write_flags` writes."""
-    if path.suffix.lower() != ".parquet":
-        with path.open(encoding="utf-8", errors="replace") as file:
-            return re.split("[,\t]", file.readline(1000).rstrip("\n")) == list(COLUMNS)
+def is_as_written(path: Path) -> bool:
+    """Whether `write_flags` made a file. A text file must still match the Parquet beside it."""
+    exact = path.with_suffix(".parquet") if path.suffix.lower() != ".parquet" else path
     try:
-        return read_schema(path).names == list(COLUMNS)
-    except ValueError:
+        if read_schema(exact).names != list(COLUMNS):
+            return False
+    except (OSError, ValueError):
         return False
+    if exact == path:
+        return True
+    with TemporaryDirectory() as folder:
+        write_flags(pd.read_parquet(exact), expected := Path(folder, path.name))
+        return expected.read_bytes() == path.read_bytes()
 
 
 def write_groups(review: Review, path: Path) -> None:

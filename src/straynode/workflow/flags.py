@@ -96,7 +96,7 @@ def check_outliers(name: str, method: Method, *, file: bool, llm: bool) -> None:
     if method.outliers == "linked" and not llm:
         raise InputError(f"{name} needs an LLM: give `straynode detect` one with --llm")
     if method.outliers == "real" and not file:
-        raise InputError(f"{name} needs real outliers: give a file of them")
+        raise InputError(f"{name} needs real outliers: give a file of them with --outliers")
     if method.outliers in (None, "linked") and file:
         raise InputError(f"{name} takes no file of outliers; blend, gnnsafe++ and nodesafe++ do")
 

@@ -93,7 +93,7 @@ class Planner:
     def prompt(self, built_in: str) -> Path:
         folder = self.config.prompts
         if folder is not None and not folder.is_dir():
-            raise InputError(f"config key prompts: {folder} is not a folder")
+            raise InputError(f"config key prompts: {folder.absolute()} is not a folder")
         if folder is not None:
             self.checks["prompts", folder] = partial(_check_prompts, folder)
         own = folder and folder / Path(built_in).name

@@ -17,7 +17,8 @@ class Experiment(BaseModel):
     datasets: list[str] | None = Field(
         default=None,
         min_length=1,
-        description="By default those of `detection.datasets` that the paper used for it.",
+        description="By default those of `detection.datasets` that the paper used for it, or "
+        "else the first. `table1` takes them all.",
     )
     llms: list[str] | None = Field(default=None, description="By default `detection.llms`.")
     seeds: list[NonNegativeInt] | None = Field(
