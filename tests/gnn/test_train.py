@@ -69,7 +69,7 @@ def test_patience_stops_and_the_best_epoch_is_kept():
 
     def validation(step):
         weights.append(step.network.arrays())
-        return torch.tensor(errors[step.epoch])
+        return step.view.tensor(errors[step.epoch])
 
     network = train(Network(view, 5), view, label_loss(GRAPH.labels, TRAIN), validation)
     assert len(weights) == 4
