@@ -1,12 +1,8 @@
 """Repeats work on a GPU without Python, which takes longer to launch an epoch than it runs."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
 
 import torch
-
-# One for all, as cuBLAS keeps a workspace for every stream that it has seen.
-_recording_stream = cache(torch.cuda.Stream)
 
 
 def replays(work: Callable[[], torch.Tensor]) -> Iterator[torch.Tensor]:
@@ -14,7 +10,7 @@ def replays(work: Callable[[], torch.Tensor]) -> Iterator[torch.Tensor]:
 
     From its second call on, `work` must launch the same kernels and copy nothing from the host.
     """
-    stream, graph = _recording_stream(), torch.cuda.CUDAGraph()
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         result = work()
