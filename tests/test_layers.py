@@ -17,6 +17,7 @@ LAYERS = [
     {"config"},
     {"workflow"},
     {"api", "forecast"},
+    {"project"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -1,0 +1,1 @@
+"""The review loop: verdicts, and what is learnt from them."""
