@@ -105,17 +105,18 @@ def test_a_saved_detector_gives_the_same_results_from_another_place(fitted, tmp_
     pd.testing.assert_frame_equal(*(one.predict(NEW_NODES, NEW_EDGES) for one in (loaded, fitted)))
 
 
-def test_format_1_is_pinned(simple, tmp_path):
+def test_format_2_is_pinned(simple, tmp_path):
     """If this fails, folders that users have saved no longer mean the same: raise FORMAT."""
     simple.fit(NODES, EDGES).save(tmp_path)
     saved = json.loads((tmp_path / "detector.json").read_text())
-    assert saved["format"] == 1
+    assert saved["format"] == 2
     assert set(saved) == {
         *("format", "straynode", "method", "checks", "recipe"),
-        *("encoder", "table", "rate", "groups", "checksums"),
+        *("encoder", "table", "rate", "groups", "files", "checksums"),
     }
-    assert {path.name for path in tmp_path.iterdir()} == {
-        *("detector.json", "classes.json", "nodes.json", "verdicts.parquet"),
+    files = tmp_path / saved["files"]
+    assert {path.name for path in files.iterdir()} == {
+        *("classes.json", "nodes.json", "verdicts.parquet"),
         *("graph.safetensors", "features.safetensors", "models.safetensors"),
     }
     assert set(saved["recipe"]) == {
@@ -127,9 +128,9 @@ def test_format_1_is_pinned(simple, tmp_path):
     }
     parts = ("held", "train", "validation", "state/means")
     names = {f"{fold}/{part}" for fold in range(10) for part in parts}
-    assert set(load_file(tmp_path / "models.safetensors")) == names
+    assert set(load_file(files / "models.safetensors")) == names
     columns = ["node", "score", "p_value", "predicted", "signal"]
-    assert list(pd.read_parquet(tmp_path / "verdicts.parquet")) == columns
+    assert list(pd.read_parquet(files / "verdicts.parquet")) == columns
 
 
 def test_format_1_pins_what_blend_keeps(fitted):
@@ -150,19 +151,22 @@ def test_a_newer_damaged_or_missing_detector_is_refused(fitted, tmp_path):
     with pytest.raises(InputError, match="no saved detector"):
         Detector.load(tmp_path)
     fitted.save(tmp_path)
-    (tmp_path / "features.safetensors").write_bytes(b"cut")
+    next(tmp_path.rglob("features.safetensors")).write_bytes(b"cut")
     with pytest.raises(InputError, match=r"damaged \(features"):
         Detector.load(tmp_path)
-    (tmp_path / "detector.json").write_text('{"format": 2, "straynode": "9.0"}')
-    with pytest.raises(InputError, match=r"format 2, .* install straynode 9\.0"):
+    (tmp_path / "detector.json").write_text('{"format": 3, "straynode": "9.0"}')
+    with pytest.raises(InputError, match=r"format 3, .* install straynode 9\.0"):
         Detector.load(tmp_path)
 
 
 def test_saving_spares_a_users_file_of_the_same_name(fitted, tmp_path):
     (tmp_path / "nodes.json").write_text("mine")
+    fitted.save(tmp_path)
+    assert (tmp_path / "nodes.json").read_text() == "mine"
+    (tmp_path / "detector.json").write_text('{"mine": 1}')
     with pytest.raises(InputError, match="overwritten"):
         fitted.save(tmp_path)
-    assert (tmp_path / "nodes.json").read_text() == "mine"
+    assert (tmp_path / "detector.json").read_text() == '{"mine": 1}'
 
 
 def test_an_encoder_that_has_changed_is_noticed(simple, topic_encoder, tmp_path):

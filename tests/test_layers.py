@@ -9,7 +9,7 @@ from support.project import ROOT
 
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
-    {"errors", "files", "fingerprint", "hardware", "hub"},
+    {"errors", "files", "fingerprint", "hardware", "hub", "privacy"},
     {"graph", "store"},
     {"llm", "encode", "gnn"},
     {"outliers", "detect", "shift"},

@@ -27,6 +27,7 @@ from straynode.graph.convert import ATTRIBUTES, to_graph
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
+from straynode.privacy import Privacy
 from straynode.store.code import Sources
 from straynode.workflow.flags import check_outliers, recipe_of
 from straynode.workflow.methods import describe_method
@@ -85,6 +86,7 @@ class Detector(BaseEstimator):
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
         graph, checks, table = _read(nodes, edges, {"year_column": None} | options)
+        privacy = Privacy.of(Path(at) for at in (nodes, edges) if isinstance(at, str | PathLike))
         rate = self._rate()
         check_labels(graph.labels, rate)
         examples = None if outliers is None else self._examples(outliers, encoder, table)
@@ -108,6 +110,7 @@ class Detector(BaseEstimator):
             verdicts=verdicts,
             rate=rate,
             groups=self._review.groups,
+            privacy=privacy,
         )
         return self
 
@@ -150,7 +153,9 @@ class Detector(BaseEstimator):
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"a report is an .html file, and {path} is not")
         reviewed = self._reviewed()
-        write_report(Path(path), self.saved_, reviewed, self._hidden_classes())
+        trials = self._hidden_classes()
+        with self.saved_.privacy.kept_in(Path(path)):
+            write_report(Path(path), self.saved_, reviewed, trials)
 
     def save(self, folder: File) -> None:
         """Write a folder that `load` and `straynode score` read."""
@@ -158,9 +163,9 @@ class Detector(BaseEstimator):
         self.saved_.save(Path(folder))
 
     @classmethod
-    def load(cls, folder: File) -> Self:
-        """From a folder that `save` or `straynode detect` wrote."""
-        saved = SavedDetector.load(Path(folder))
+    def load(cls, folder: File, method: str | None = None) -> Self:
+        """From a folder that `save` or `straynode detect` wrote. `method` names a plug-in again."""
+        saved = SavedDetector.load(Path(folder), method)
         detector = cls(
             saved.method,
             settings=saved.recipe.fit_options | saved.recipe.score_options,

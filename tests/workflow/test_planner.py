@@ -8,6 +8,7 @@ import pytest
 from support.llm_server import LLMServer
 from support.project import ROOT, write_graph
 
+from straynode.detect.origin import built_in_methods
 from straynode.detect.spec import PUBLISHED
 from straynode.errors import InputError
 from straynode.files import read_json, write_json, write_text
@@ -17,7 +18,7 @@ from straynode.store.runner import run
 from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
 from straynode.workflow.location import snakemake_command
-from straynode.workflow.methods import built_in_methods, describe_method
+from straynode.workflow.methods import describe_method
 
 LAB = {"provider": "openai-compatible", "model": "m", "base_url": "http://localhost"}
 PRICE = {"input": 1.0, "output": 2.0, "cached_input": None}

@@ -71,8 +71,8 @@ def _parser() -> Parser:
 def _config(asked: Namespace) -> dict[str, Any]:
     """The workflow runs in DIR, so the shell's paths are made absolute."""
     from straynode.config import LOCAL_LLMS, merge, parse_config
+    from straynode.detect.origin import built_in_methods
     from straynode.store.code import PLUG_IN_FOLDER
-    from straynode.workflow.methods import built_in_methods
 
     files = options.given(asked, "nodes", "edges", "outliers")
     for role, path in files.items():

@@ -20,6 +20,7 @@ def main(arguments: list[str]) -> None:
     options.add_graph(parser, "the new nodes, with columns id and text")
     add("--out", type=Path, required=True, metavar="FILE", help="a .csv, .tsv or .parquet file")
     options.add_rate(parser, "the rate that `detect` used")
+    add("--method", metavar="MODULE", help="the plug-in that `detect` used, which is then run")
     add("--encoder", type=options.model, metavar="FOLDER", help="where a local encoder is now")
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
@@ -31,6 +32,7 @@ def main(arguments: list[str]) -> None:
         _check_out(out, [asked.nodes, asked.edges])
 
     from straynode.config import checked
+    from straynode.detect.origin import built_in_methods
     from straynode.detect.saved import SavedDetector
     from straynode.detect.spec import Rate
     from straynode.graph.columns import MissingColumnError
@@ -38,8 +40,10 @@ def main(arguments: list[str]) -> None:
     from straynode.graph.tables import read_new_nodes
     from straynode.report.queue import summary, write_flags
 
-    sys.path.append(str(Path.cwd()))  # for a user's own detector
-    detector = SavedDetector.load(asked.folder)
+    # Only then, or the folder could supply a library that is looked for and not installed.
+    if asked.method and asked.method not in built_in_methods():
+        sys.path.append(str(Path.cwd()))
+    detector = SavedDetector.load(asked.folder, asked.method)
     if asked.encoder:
         moved = detector.encoder.model_copy(update={"model": asked.encoder})
         detector = replace(detector, encoder=moved)

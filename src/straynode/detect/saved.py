@@ -1,6 +1,6 @@
 """A fitted detector that scores new nodes, and the folder that it is saved as."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,18 +11,20 @@ import pandas as pd
 
 from straynode.detect.crossfit import Model, Recipe, judge_new, pack_models, unpack_models
 from straynode.detect.groups import Group
+from straynode.detect.origin import check_origin
 from straynode.detect.review import Review, review
-from straynode.detect.spec import DATA_FILES, DESCRIPTION, SUBFOLDER, Rate
+from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.errors import InputError
-from straynode.files import atomic, read_arrays, read_json, write_arrays, write_json
-from straynode.fingerprint import hash_file
+from straynode.files import read_arrays, write_arrays
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
+from straynode.privacy import Privacy
+from straynode.store.versions import new_version, read_version
 
 # Raise this when the files, or what a built-in detector keeps in its state, change meaning.
-FORMAT = 1
+FORMAT = 2
 # Two precisions of one model agree far better than this, and two models far worse.
 SAME_ENCODER = 0.98
 
@@ -32,6 +34,7 @@ class SavedDetector:
     """`table` is how the graph was read, and `checks` what was counted then.
 
     `verdicts` are on the graph's own unlabelled nodes, and `groups` of those flagged at `rate`.
+    `privacy` is that of the files which the texts came from.
     """
 
     graph: Graph
@@ -45,6 +48,7 @@ class SavedDetector:
     verdicts: pd.DataFrame
     rate: Rate
     groups: list[Group]
+    privacy: Privacy = field(default_factory=Privacy)
 
     def check_rate(self, rate: Rate) -> None:
         if (held := sum(len(fold.held) for fold, _ in self.models)) < rate.held_out_needed:
@@ -63,16 +67,9 @@ class SavedDetector:
         return review(extended, features, verdicts, rate, self.recipe.seed, self.groups)
 
     def save(self, folder: Path) -> None:
+        """Whenever this is cut short, `folder` holds the detector that it had, or this one."""
         if (folder / SUBFOLDER / DESCRIPTION).exists():
             raise InputError(f"{folder} has a detector in {SUBFOLDER}/: choose another folder")
-        taken = [name for name in DATA_FILES if (folder / name).exists()]
-        if taken and not (folder / DESCRIPTION).exists():
-            raise InputError(f"{folder / taken[0]} would be overwritten: choose another folder")
-        self.graph.save(folder)
-        with atomic(folder / "verdicts.parquet") as scratch:
-            self.verdicts.to_parquet(scratch)
-        write_arrays(folder / "features.safetensors", {"features": self.features})
-        write_arrays(folder / "models.safetensors", pack_models(self.models))
         local = Path(self.encoder.model)
         model = str(local.resolve()) if local.is_dir() else self.encoder.model
         description = {
@@ -85,45 +82,59 @@ class SavedDetector:
             "table": self.table.model_dump(),
             "rate": self.rate.model_dump(),
             "groups": [asdict(group) for group in self.groups],
-            "checksums": {name: hash_file(folder / name) for name in DATA_FILES},
         }
-        write_json(folder / DESCRIPTION, description)
+        pointer = folder / DESCRIPTION
+        with self.privacy.kept_in(pointer), new_version(pointer, description) as files:
+            self.graph.save(files)
+            self.verdicts.to_parquet(files / "verdicts.parquet")
+            write_arrays(files / "features.safetensors", {"features": self.features})
+            write_arrays(files / "models.safetensors", pack_models(self.models))
+            self.privacy.restrict(files)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        """`folder` is the detector's own, or the one that `straynode detect` wrote."""
+    def load(cls, folder: Path, method: str | None = None) -> Self:
+        """`folder` is the detector's own, or the one that `straynode detect` wrote.
+
+        A plug-in's code is run only if `method` names it.
+        """
         if (folder / SUBFOLDER / DESCRIPTION).is_file():
             folder = folder / SUBFOLDER
         if not (folder / DESCRIPTION).is_file():
             raise InputError(
                 f"{folder} holds no saved detector: give the folder that `detect` wrote"
             )
-        try:
-            saved = read_json(folder / DESCRIPTION)
-            if saved["format"] != FORMAT:
+
+        def accept(saved: dict[str, Any]) -> None:
+            if saved["format"] not in range(1, FORMAT + 1):
                 raise InputError(
                     f"{folder} was saved in format {saved['format']}, and this straynode reads "
-                    f"format {FORMAT}: install straynode {saved.get('straynode')}, or fit it again"
+                    f"up to {FORMAT}: install straynode {saved.get('straynode')}, or fit it again"
                 )
-            for name in DATA_FILES:
-                if hash_file(folder / name) != saved["checksums"][name]:
-                    raise ValueError(f"{name} has changed")
-            return cls(
-                graph=Graph.load(folder),
-                features=read_arrays(folder / "features.safetensors")["features"],
-                checks=saved["checks"],
-                method=saved["method"],
-                verdicts=pd.read_parquet(folder / "verdicts.parquet"),
-                recipe=Recipe(**saved["recipe"]),
-                models=unpack_models(read_arrays(folder / "models.safetensors")),
-                encoder=EncoderSpec(**saved["encoder"]),
-                table=TableOptions(**saved["table"]),
-                rate=Rate(**saved["rate"]),
-                groups=[Group(**fields) for fields in saved["groups"]],
-            )
-        except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+            recipe = saved["recipe"]
+            check_origin(saved["method"], recipe["module"], recipe["fit_module"], method)
+
+        try:
+            return read_version(folder / DESCRIPTION, cls._read, accept)
+        except (AttributeError, FileNotFoundError, KeyError, TypeError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"the detector in {folder} is damaged ({cause})") from error
+
+    @classmethod
+    def _read(cls, saved: dict[str, Any], files: Path) -> Self:
+        return cls(
+            graph=Graph.load(files),
+            features=read_arrays(files / "features.safetensors")["features"],
+            checks=saved["checks"],
+            method=saved["method"],
+            verdicts=pd.read_parquet(files / "verdicts.parquet"),
+            recipe=Recipe(**saved["recipe"]),
+            models=unpack_models(read_arrays(files / "models.safetensors")),
+            encoder=EncoderSpec(**saved["encoder"]),
+            table=TableOptions(**saved["table"]),
+            rate=Rate(**saved["rate"]),
+            groups=[Group(**fields) for fields in saved["groups"]],
+            privacy=Privacy.of(files / name for name in saved["checksums"]),
+        )
 
     def _embed(self, texts: list[str], cache: Path | None) -> np.ndarray:
         """One saved text goes along, to show that the encoder is still the same."""

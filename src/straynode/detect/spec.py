@@ -5,16 +5,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
-# A saved detector's files, and all that is published in `out`.
 SUBFOLDER, DESCRIPTION = "detector", "detector.json"
-DATA_FILES = (
-    *("classes.json", "nodes.json", "graph.safetensors"),
-    *("features.safetensors", "models.safetensors", "verdicts.parquet"),
-)
-PUBLISHED = (
-    *("flags.csv", "flags.parquet", "groups.csv", "report.html", "summary.txt"),
-    *(f"{SUBFOLDER}/{name}" for name in (DESCRIPTION, *DATA_FILES)),
-)
+# The rule's outputs in `out`. The detector is none: when a job fails, Snakemake copies its earlier
+# outputs back, in place and one by one.
+PUBLISHED = ("flags.csv", "flags.parquet", "groups.csv", "report.html", "summary.txt")
 
 
 class Rate(BaseModel):

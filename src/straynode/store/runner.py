@@ -6,17 +6,18 @@ import shutil
 import sys
 import time
 import uuid
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from straynode.errors import StraynodeError
-from straynode.files import read_json, sync, write_json
+from straynode.files import read_json, stamp, sync, write_json
 from straynode.fingerprint import hash_file
 from straynode.store.job import Job
 from straynode.store.locks import artifact_lock, view_lock, waiting_for
 from straynode.store.models import cached_commits
 from straynode.store.plan import MANIFEST
+from straynode.store.versions import LOCK, switching
 from straynode.store.views import replacing
 
 MANIFEST_FORMAT = 1
@@ -50,7 +51,7 @@ def _build(description: dict[str, Any]) -> None:
         for kind in ("files", "code")
         for name, path in description[kind].items()
     }
-    stamps = {path: _stamp(path) for path in planned}
+    stamps = {path: stamp(path) for path in planned}
     _refuse([path for path in planned if not stamps[path] or hash_file(path) != planned[path]])
     inputs = {role: Path(path) for role, path in description["inputs"].items()}
     for upstream in set(inputs.values()):
@@ -72,10 +73,11 @@ def _build(description: dict[str, Any]) -> None:
         runpy.run_path(description["code"][f"scripts/{job.stage}.py"])["main"](job)
         seconds = time.perf_counter() - started
         # Stamps, not hashes: an edit that was undone meanwhile may still have been read.
-        _refuse([path for path in planned if _stamp(path) != stamps[path]])
+        _refuse([path for path in planned if stamp(path) != stamps[path]])
         record = {"format": MANIFEST_FORMAT, "about": description["about"], "recipe": recipe}
         record["commits"] = cached_commits(job.context)
-        _publish(scratch, manifest, record | {"seconds": seconds, "versions": _versions()})
+        record |= {"seconds": seconds, "versions": _versions()}
+        _publish(scratch, manifest, record, job.context.get("pointers", []))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -104,27 +106,24 @@ def _intact_or_restored(manifest: Path) -> bool:
     return restorable
 
 
-def _publish(scratch: Path, manifest: Path, record: dict[str, Any]) -> None:
+def _publish(scratch: Path, manifest: Path, record: dict[str, Any], pointers: list[str]) -> None:
+    """`pointers` are outputs that make others current, as in `straynode.store.versions`."""
     folder = manifest.parent
-    written = [path for path in sorted(scratch.rglob("*")) if path.is_file()]
+    written = [path for path in sorted(scratch.rglob("*")) if path.is_file() and path.name != LOCK]
     outputs = {path.relative_to(scratch).as_posix(): hash_file(path) for path in written}
     for path in written:
         sync(path)
-    with nullcontext() if manifest.name == MANIFEST else replacing(folder, outputs):
-        for name in outputs:
+    with ExitStack() as stack:
+        for pointer in pointers:
+            stack.enter_context(switching(Path(pointer)))
+        if manifest.name != MANIFEST:
+            stack.enter_context(replacing(folder, outputs))
+        for name in sorted(outputs, key=lambda name: str(folder / name) in pointers):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)
     if manifest.name == MANIFEST:
         write_json(manifest.with_name(SPARE_MANIFEST), record | {"outputs": outputs})
     write_json(manifest, record | {"outputs": outputs})
-
-
-def _stamp(path: Path) -> tuple[int, ...] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _refuse(changed: list[Path]) -> None:

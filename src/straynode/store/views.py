@@ -19,12 +19,21 @@ DAMAGED = (FileNotFoundError, ValueError, KeyError, TypeError)
 
 def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse before any work what `replacing` would refuse after it."""
-    names = [Path(path).relative_to(view.folder).as_posix() for path in view.context["outputs"]]
+    paths = [*view.context["outputs"], *view.context.get("pointers", [])]
+    names = [Path(path).relative_to(view.folder).as_posix() for path in paths]
     for path in [(view.folder / name).absolute() for name in names]:
         if path.exists() and any(given and path.samefile(given) for given in inputs):
             raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
     for path in _others(view.folder, names, _written(view.folder)):
         _refuse(path)
+
+
+def withdraw_if_incomplete(view: Artifact) -> None:
+    """Have a view published again if a file of it is gone that is no output of its rule."""
+    with suppress(*DAMAGED):
+        if not all((view.folder / name).exists() for name in read_json(view.manifest)["outputs"]):
+            write_json(view.folder / JOURNAL, sorted(_written(view.folder)))
+            view.manifest.unlink()
 
 
 @contextmanager
@@ -43,10 +52,11 @@ def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
     write_json(folder / JOURNAL, sorted(own))
     for marker in folder.glob(MARKERS):
         marker.unlink()
-    for name in {name for name, _ in own} - outputs.keys():
-        if _is_own(folder, name, own):
-            (folder / name).unlink()
     yield
+    # Only now: until its successor is in place, a reader may be sent to an old file.
+    for name in {name for name, _ in own} - outputs.keys():
+        if _is_own(folder, name, own) and ".." not in Path(name).parts and not Path(name).anchor:
+            (folder / name).unlink()
     write_json(folder / JOURNAL, sorted(outputs.items()))
 
 

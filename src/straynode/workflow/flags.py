@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
-from straynode.detect.spec import PUBLISHED, FlagSpec
+from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER, FlagSpec
 from straynode.errors import InputError
 from straynode.store.plan import Artifact
-from straynode.store.views import check_replaceable
+from straynode.store.views import check_replaceable, withdraw_if_incomplete
 from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.outliers import OutlierStages, plan_outlier_file
 from straynode.workflow.planner import LIBRARY, Planner
@@ -78,7 +78,8 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         settings=recipe
         | {"method": spec.method, "table": data.table_options().model_dump()}
         | {"saved_encoder": config.encoder.model_dump()},
-        context={"outputs": [str(out / file) for file in PUBLISHED]},
+        context={"outputs": [str(out / file) for file in PUBLISHED]}
+        | {"pointers": [str(out / SUBFOLDER / DESCRIPTION)]},
     )
     anchor_limit = config.outliers.limit if "anchors" in outliers else 0
     planner.checks["flag labels"] = lambda: check_labels(labels()[1], spec.rate, anchor_limit)
@@ -124,5 +125,6 @@ def _plan_outliers(
 
 
 def _check_out(view: Artifact, inputs: Iterable[Path | None]) -> None:
-    if not (view.stored and all((view.folder / name).exists() for name in PUBLISHED)):
+    withdraw_if_incomplete(view)
+    if not view.stored:
         check_replaceable(view, inputs)

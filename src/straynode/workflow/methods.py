@@ -8,11 +8,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from straynode.detect.origin import SHARED_CLASSIFIER, built_in_methods, built_in_module
 from straynode.errors import InputError, suggestion
 from straynode.store.code import Sources
-from straynode.workflow.planner import LIBRARY
 
-SHARED_CLASSIFIER = "straynode.detect.classifier"
 OUTLIER_USES = (None, "real", "linked", "optional")
 DECLARED = {"fit", "score", "OUTLIERS"}
 SHARES = {"keep", "loss_keep", "dropout", "tail", "share"}
@@ -29,14 +28,9 @@ class Method:
     outliers: str | None
 
 
-def built_in_methods() -> list[str]:
-    files = sorted((LIBRARY / "detect" / "methods").glob("[!_]*.py"))
-    return [path.stem.replace("_plus", "++") for path in files]
-
-
 def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) -> Method:
     """A built-in detector, or else the module that `name` imports, with `settings` applied."""
-    module = f"straynode.detect.methods.{name.replace('++', '_plus')}"
+    module = built_in_module(name)
     path = sources.locate(module)
     if path is None and all(part.isidentifier() for part in name.split(".")):
         module, path = name, sources.locate(name)
