@@ -85,7 +85,7 @@ class Detector(BaseEstimator):
         recipe = Recipe(**recipe_of(method, network, spec.seed))
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
-        graph, checks, table = _read(nodes, edges, {"year_column": None} | options)
+        graph, checks, table = _read(nodes, edges, options)
         privacy = Privacy.of(Path(at) for at in (nodes, edges) if isinstance(at, str | PathLike))
         rate = self._rate()
         check_labels(graph.labels, rate)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from support.tables import plain
 
 from straynode.errors import InputError
-from straynode.graph import assemble, delimited, formats
+from straynode.graph import assemble, delimited, limits
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
 
@@ -195,6 +195,11 @@ def test_checks_count_what_was_tidied(read):
         "empty_texts": 1,
         "isolated_nodes": 1,
         "merged_label_spellings": 0,
+        "notes": [
+            "Dropped 1 of 5 edges for naming an id that no node has ('zz').",
+            "Merged 2 edges that repeated another, either way round.",
+            "Dropped 1 edge from a node to itself.",
+        ],
     }
 
 
@@ -233,7 +238,7 @@ def test_options_settle_what_is_ambiguous(read):
     assert "`quotes`" in refusal(read, quoting, name="n.tsv")
     assert read(quoting, name="n.tsv", quotes=False)[0].texts == ['"Hi" he said', '5" disk']
     dated = "id,text,label,year\na,t,x,2019\nb,t,x,2.020\n"
-    assert "row 3: '2.020' is not a year" in refusal(read, dated)
+    assert "row 3: '2.020' in the column 'year'" in refusal(read, dated, time_column="year")
     assert read(dated, year_column=None)[0].years is None
 
 
@@ -248,10 +253,11 @@ BROKEN = [
     ("n.csv", "z,sorted,x\n" + NODES, "n.csv, row 1: this looks like data"),
     ("n.csv", "Title\nid;body;label\n", "no column 'text', only 'id', 'body', 'label'"),
     ("n.csv", "a,one,x\n", "no column 'id', only 'a', 'one', 'x'"),
-    ("n.csv", "id,text,label,Text\n", "2 columns named 'text'"),
+    ("n.csv", "id,text,label,id\na,t,x,b\n", "row 2: the 2 columns named 'id' differ"),
     ("n.csv", "id,text,label\n", "n.csv has no nodes"),
     ("n.csv", "", "n.csv has no nodes"),
-    ("n.xlsx", "PK", "must be a table named .csv"),
+    ("n.xls", "PK", "must be a table named .csv"),
+    ("n.xlsx", "PK", "n.xlsx cannot be read as an .xlsx workbook"),
     ("n.csv.gz", NODES, "n.csv.gz cannot be read"),
     ("n.csv.gz", gzip.compress(NODES.encode())[:-12], "n.csv.gz cannot be read"),
     ("n.parquet", NODES, "n.parquet cannot be read"),
@@ -280,7 +286,7 @@ def test_too_many_rows(read, monkeypatch, name):
 
 
 def test_too_many_bytes_packed_or_not(read, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     content = NODES.encode() + b"\n" * 1000
     assert "the limit" in refusal(read, content)
     assert "the limit" in refusal(read, gzip.compress(content), name="n.csv.gz")

@@ -79,8 +79,7 @@ def _config(asked: Namespace) -> dict[str, Any]:
         if not path.is_file():
             raise InputError(f"the {role} file {path.absolute()} is missing, or not a regular file")
     dataset: dict[str, Any] = {role: str(path.absolute()) for role, path in files.items()}
-    # Flags use no year, so an odd one need not stop the run.
-    dataset |= {"year_column": None} | options.table_options(asked) | options.given(asked, "domain")
+    dataset |= options.table_options(asked) | options.given(asked, "domain")
     # Only --llm chooses an LLM: one under `flag` in the config file would spend unasked.
     flag: dict[str, Any] = {"dataset": DATASET, "out": ".", "llm": asked.llm or None}
     flag |= options.given(asked, "method", "seed", "false_alarm_rate", "fdr")

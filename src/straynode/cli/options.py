@@ -12,6 +12,7 @@ COLUMNS = {
     "id_column": "the column of node ids (id)",
     "text_columns": "a column of text (text); repeat it to join several",
     "label_column": "the column of classes, empty where unlabelled (label)",
+    "time_column": "the column of dates or years (year or time, if there is one)",
     "source_column": "the column of each edge's first node (source)",
     "target_column": "the column of each edge's second node (target)",
 }
@@ -21,6 +22,8 @@ KEYS_AS_OPTIONS = {
     "`drop_missing_edges`": "--drop-missing-edges",
     "`encoding`": "--encoding",
     "`quotes` to false": "--no-quotes",
+    "`day_first` to true": "--day-first",
+    "`day_first` to false": "--month-first",
     "budget_usd": "--budget-usd",
     "`base_url`": "--base-url",
 }
@@ -32,14 +35,18 @@ def named_as_options() -> Iterator[None]:
     try:
         yield
     except StraynodeError as error:
-        message = str(error)
-        for key, option in KEYS_AS_OPTIONS.items():
-            message = message.replace(key, option)
-        raise StraynodeError(message) from error
+        raise StraynodeError(with_options(str(error))) from error
+
+
+def with_options(message: str) -> str:
+    """A message or note of the library, with the options in place of the config keys."""
+    for key, option in KEYS_AS_OPTIONS.items():
+        message = message.replace(key, option)
+    return message
 
 
 def add_graph(parser: ArgumentParser, nodes: str) -> None:
-    formats = "CSV, TSV, JSON Lines or Parquet, gzipped or not"
+    formats = "CSV, TSV, JSON Lines, Parquet or .xlsx, gzipped or not"
     parser.add_argument("nodes", type=Path, metavar="NODES", help=f"{nodes}; {formats}")
     parser.add_argument(
         "edges", type=Path, metavar="EDGES", nargs="?", help="columns source and target"
@@ -77,12 +84,14 @@ def add_table(parser: ArgumentParser, *, labels: bool) -> None:
     )
     switch: dict[str, Any] = {"default": None, "action": "store_false"}
     group.add_argument("--no-quotes", dest="quotes", help='" never encloses a field', **switch)
+    group.add_argument("--month-first", dest="day_first", help="01/02 is January 2", **switch)
     switch["action"] = "store_true"
+    group.add_argument("--day-first", help="01/02 is 1 February", **switch)
     group.add_argument("--drop-missing-edges", help="drop edges to ids that no node has", **switch)
 
 
 def table_options(arguments: Namespace) -> dict[str, Any]:
-    return given(arguments, *COLUMNS, "encoding", "quotes", "drop_missing_edges")
+    return given(arguments, *COLUMNS, "encoding", "quotes", "day_first", "drop_missing_edges")
 
 
 def model(name: str) -> str:

@@ -1,40 +1,64 @@
 """Checks columns of nodes and edges, and makes a graph of them. Every input passes through here."""
 
-import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from straynode.errors import InputError
-from straynode.graph.columns import TEXT, Columns, Wanted, fold, show
+from straynode.graph.columns import (
+    TEXT,
+    Columns,
+    Wanted,
+    counted,
+    fold,
+    is_filled,
+    is_name,
+    joined,
+    show,
+)
+from straynode.graph.ids import match_ids
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.graph.spec import TableOptions
+from straynode.graph.times import read_times, time_columns
 
 Checks = dict[str, Any]
 
 MAX_NODES = 10_000_000
 MAX_EDGES = 200_000_000
-YEAR = re.compile(r"-?\d+(?:[.,]\d\d?)?")  # three digits after the mark could be thousands
-NO_YEAR = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
+FEW_EDGES = 20  # of more, some would join two nodes if the columns were the right ones
 
 
 def node_columns(options: TableOptions, *, labelled: bool) -> Wanted:
-    required = [options.id_column, *options.text_columns, *[options.label_column] * labelled]
-    years = [] if options.year_column is None else [options.year_column]
-    keys = dict.fromkeys(years, "year_column") | dict.fromkeys(options.text_columns, "text_columns")
+    required = (options.id_column, *options.text_columns, *[options.label_column] * labelled)
+    times, named = time_columns(options), isinstance(options.time_column, str)
+    keys = dict.fromkeys(times, "time_column") | dict.fromkeys(options.text_columns, "text_columns")
     keys |= {options.label_column: "label_column", options.id_column: "id_column"}
-    if labelled and options.year_column != TableOptions().year_column:
-        return Wanted((*required, *years), (), MAX_NODES, keys=keys)
-    return Wanted(tuple(required), tuple(years), MAX_NODES, keys=keys)
+    return Wanted(
+        required + times * (labelled and named),
+        times,
+        MAX_NODES,
+        keys=keys,
+        name="the nodes table",
+        several={options.label_column: "first", **dict.fromkeys(options.text_columns, "join")},
+        dispensable=() if named else tuple(set(times) - set(required)),
+    )
 
 
 def edge_columns(options: TableOptions) -> Wanted:
     if fold(options.source_column) == fold(options.target_column):
         raise InputError(f"the source and target columns are both {options.source_column!r}")
     keys = {options.source_column: "source_column", options.target_column: "target_column"}
-    return Wanted(tuple(keys), (), MAX_EDGES, header_could_be_data=True, keys=keys)
+    return Wanted(
+        tuple(keys),
+        (),
+        MAX_EDGES,
+        header_could_be_data=True,
+        keys=keys,
+        name="the edges table",
+        several={options.target_column: "each"},
+    )
 
 
 def assemble(
@@ -42,26 +66,31 @@ def assemble(
 ) -> tuple[Graph, Checks]:
     """The graph and counts of what was tidied. With `base`, the nodes are added to it unlabelled.
 
-    The counts are those of the nodes and edges given, not of `base`.
+    The counts are those of the nodes and edges given, not of `base`. Under `notes` are sentences
+    for the user, on all that was assumed or left out.
     """
     count = len(nodes.rows)
     if count == 0:
         raise InputError(f"{nodes.source} has no nodes")
-    merged = 0
+    merged, notes = 0, list(nodes.notes)
     if base is None:
         labels, classes, merged = _classes(nodes.cells[options.label_column])
-        years = _years(nodes, options)
+        years, on_times = read_times(nodes, options)
+        notes += on_times
         base = Graph([], [], labels[:0], classes, undirected(labels[:0]))
     else:
         labels, years = np.full(count, UNLABELLED), None
         if base.years is not None:
-            given = _years(nodes, options)
+            given, on_times = read_times(nodes, options)
+            notes += on_times
             years = np.append(base.years, np.full(count, np.nan) if given is None else given)
     new_ids = nodes.cells[options.id_column]
     ids = pa.concat_arrays([pa.array(base.ids, TEXT), new_ids])
     _check_ids(nodes, ids, len(base))
-    texts = _texts(nodes, options.text_columns)
-    pairs = np.concatenate([_pairs(part, ids, nodes.source, options) for part in edges])
+    texts = joined([nodes.cells[name] for name in options.text_columns]).to_pylist()
+    links = [_links(part, ids, nodes.source, options) for part in edges]
+    pairs = np.concatenate([part.pairs for part in links])
+    notes += [note for part in links for note in part.notes]
     graph = Graph(
         ids=base.ids + new_ids.to_pylist(),
         texts=base.texts + texts,
@@ -72,17 +101,22 @@ def assemble(
     )
     added = len(graph.edges) - len(base.edges)
     loops = int(np.count_nonzero(pairs[:, 0] == pairs[:, 1]))
+    if repeated := len(pairs) - loops - added:
+        notes.append(f"Merged {counted(repeated, 'edge')} that repeated another, either way round.")
+    if loops:
+        notes.append(f"Dropped {counted(loops, 'edge')} from a node to itself.")
     return graph, {
         "nodes": count,
         "edges": added,
         "labelled": int(np.count_nonzero(labels != UNLABELLED)),
         "classes": len(graph.classes),
-        "duplicate_edges": len(pairs) - loops - added,
+        "duplicate_edges": repeated,
         "self_loops": loops,
-        "dropped_edges": sum(len(part.rows) for part in edges) - len(pairs),
+        "dropped_edges": sum(part.dropped for part in links),
         "empty_texts": texts.count(""),
         "isolated_nodes": int(np.count_nonzero(graph.degrees[len(base) :] == 0)),
         "merged_label_spellings": merged,
+        "notes": notes,
     }
 
 
@@ -95,13 +129,6 @@ def _check_ids(nodes: Columns, ids: pa.Array, old: int) -> None:
         node, first = repeats[0], codes[repeats[0]]
         place = "the saved graph" if first < old else f"row {nodes.rows[first - old]}"
         raise nodes.error(node - old, f"duplicate id {show([ids[node].as_py()])}, also in {place}")
-
-
-def _texts(nodes: Columns, names: list[str]) -> list[str]:
-    parts = [nodes.cells[name].to_pylist() for name in names]
-    if len(parts) == 1:
-        return parts[0]
-    return [" ".join(filter(None, cells)) for cells in zip(*parts, strict=True)]
 
 
 def _classes(cells: pa.Array) -> tuple[np.ndarray, list[str], int]:
@@ -118,33 +145,46 @@ def _classes(cells: pa.Array) -> tuple[np.ndarray, list[str], int]:
     return labels[codes], classes, int((labels != UNLABELLED).sum()) - len(classes)
 
 
-def _years(nodes: Columns, options: TableOptions) -> np.ndarray | None:
-    if options.year_column is None or options.year_column not in nodes.cells:
-        return None
-    encoded = nodes.cells[options.year_column].dictionary_encode()
-    codes, years = np.asarray(encoded.indices), np.full(len(encoded.dictionary), np.nan)
-    for code, value in enumerate(encoded.dictionary.to_pylist()):
-        if YEAR.fullmatch(value):
-            years[code] = float(value.replace(",", "."))
-        elif value.lower() not in NO_YEAR:
-            raise nodes.error(
-                int(np.argmax(codes == code)),
-                f"{show([value])} is not a year such as 2021; correct it, or set the option "
-                "`year_column` to null",
-            )
-    return None if np.isnan(years).all() else years[codes]
+class Links(NamedTuple):
+    pairs: np.ndarray
+    dropped: int
+    notes: list[str]
 
 
-def _pairs(edges: Columns, ids: pa.Array, nodes_source: str, options: TableOptions) -> np.ndarray:
-    ends = pa.chunked_array([edges.cells[name] for name in edge_columns(options).required])
-    pairs = np.asarray(pc.index_in(ends, ids).fill_null(-1), np.int64).reshape(2, -1).T
+def _links(edges: Columns, ids: pa.Array, nodes_source: str, options: TableOptions) -> Links:
+    names = options.source_column, options.target_column
+    if not any(pc.index(ids, name).as_py() >= 0 for name in names):
+        headers = np.all([is_name(edges.cells[name], name) for name in names], axis=0)
+        edges = edges.without(headers, "the edges table for repeating the header")
+    halves = ~np.all([is_filled(edges.cells[name]) for name in names], axis=0)
+    edges = edges.without(halves, "the edges table with only one end")
+    ends = pa.chunked_array([edges.cells[name] for name in names])
+    positions, respelled = match_ids(ends, ids)
+    notes = list(edges.notes)
+    if respelled.any():
+        first = int(respelled.argmax())
+        notes.append(
+            f"The edges spell {counted(len(np.unique(positions[respelled])), 'id')} otherwise than "
+            f"the nodes do: {show([ends[first].as_py()])} was read as "
+            f"{show([ids[positions[first]].as_py()])}."
+        )
+    pairs = positions.reshape(2, -1).T
     broken = (pairs < 0).any(axis=1)
-    if broken.any() and not options.drop_missing_edges:
-        rows, sides = np.nonzero(pairs < 0)
-        missing = ends.take(rows[:100] + sides[:100] * len(pairs)).unique().to_pylist()
+    if not broken.any():
+        return Links(pairs, 0, notes)
+    rows, sides = np.nonzero(pairs < 0)
+    missing = show(ends.take(rows[:100] + sides[:100] * len(pairs)).unique().to_pylist())
+    share = f"{broken.sum():,} of {counted(len(pairs), 'edge')}"
+    cause = f"{share} name an id that is not in {nodes_source} ({missing})"
+    if (pairs < 0).all(axis=0).any() and len(pairs) >= FEW_EDGES:
         raise edges.error(
             rows[0],
-            f"{broken.sum():,} of {len(pairs):,} edges name an id that is not in {nodes_source} "
-            f"({show(missing)}); add those nodes, or set the option `drop_missing_edges`",
+            f"{cause}; the nodes have ids such as {show(ids[:3].to_pylist())}, so name the columns "
+            "that match with `id_column`, `source_column` and `target_column`, or give no edges",
         )
-    return pairs[~broken]
+    if not options.drop_missing_edges:
+        raise edges.error(
+            rows[0], f"{cause}; add those nodes, or drop these edges with `drop_missing_edges`"
+        )
+    notes.append(f"Dropped {share} for naming an id that no node has ({missing}).")
+    return Links(pairs[~broken], int(broken.sum()), notes)

@@ -3,27 +3,19 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from straynode.errors import InputError
-from straynode.graph.columns import TEXT, Columns, Wanted, fold, no_rows, show, take_columns
+from straynode.graph.columns import TEXT, Columns, Wanted, no_rows, show, take_columns
+from straynode.graph.headers import HEADER_WITHIN_LINES, Line, find_header
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN_LINES = 50
 HEADER_WITHIN_BYTES = 1 << 17  # the csv module refuses a longer field
 MAX_ROW_BYTES = 1 << 28
-
-
-@dataclass(frozen=True)
-class Header:
-    line: int
-    offset: int
-    separator: str
-    names: list[str]
 
 
 def parse_delimited(
@@ -32,11 +24,14 @@ def parse_delimited(
     """`data` is UTF-8, and each of its lines ends in a line feed."""
     if not re.search(rb"[^\s,;]", data):
         return no_rows(source, wanted)
-    header = _find_header(source, data, wanted, usual_separator)
+    header, notes = find_header(source, list(_candidates(data, usual_separator)), wanted)
+    offset = 0
+    for _ in range(header.number):
+        offset = data.index(b"\n", offset) + 1
     keys = [str(place) for place in range(len(header.names))]
-    taken = sorted({keys[place] for place in wanted.locate(source, header.names).values()})
+    taken = sorted({keys[place] for place in chain(*wanted.locate(source, header.names).values())})
     if quotes:
-        _check_quotes(source, data, header)
+        _check_quotes(source, data, header, offset)
     blank: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -49,7 +44,7 @@ def parse_delimited(
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data).slice(header.offset)),
+            pa.BufferReader(pa.py_buffer(data).slice(offset)),
             # Arrow numbers the rows only when it reads on one thread.
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=MAX_ROW_BYTES),
             pyarrow.csv.ParseOptions(
@@ -68,56 +63,33 @@ def parse_delimited(
             raise
         row = ragged[0]
         raise InputError(
-            f"{source}, row {header.line + row.number}: the header has {row.expected_columns} "
+            f"{source}, row {header.number + row.number}: the header has {row.expected_columns} "
             f"fields, but {show([row.text])} has {row.actual_columns}; every row needs every "
             f"field, and a field that holds {header.separator!r} needs double quotes around it"
         ) from None
-    rows = np.delete(np.arange(len(table) + len(blank)), blank) + header.line + 1
-    return take_columns(source, header.names, lambda at: table[keys[at]][1:], rows[1:], wanted)
+    rows = np.delete(np.arange(len(table) + len(blank)), blank) + header.number + 1
+    skip = int(not header.is_data)
+    return take_columns(
+        source, header.names, lambda at: table[keys[at]][skip:], rows[skip:], wanted
+    ).noting(notes)
 
 
-def _find_header(source: str, data: bytearray, wanted: Wanted, usual_separator: str) -> Header:
-    """The first line, and the separator, that give the most of the required columns."""
-    required = set(map(fold, wanted.required))
-
-    def fit(header: Header) -> tuple[int, bool]:
-        found = len(required.intersection(map(fold, header.names)))
-        return found, not found and len(header.names) > 1
-
-    candidates = list(_candidates(data, usual_separator))
-    best = max(candidates, key=fit)
-    places = wanted.locate(source, best.names)
-    for above in candidates:
-        if (
-            (above.line, above.separator) == (best.line - 1, best.separator)
-            and len(above.names) == len(best.names) > 1
-            and all(above.names[places[name]].strip() for name in wanted.required)
-        ):
-            raise InputError(
-                f"{source}, row {best.line}: this looks like data, but the header comes after it; "
-                "move the header to the top, or delete the row if it is a title"
-            )
-    return best
-
-
-def _candidates(data: bytearray, usual_separator: str) -> Iterator[Header]:
+def _candidates(data: bytearray, usual_separator: str) -> Iterator[Line]:
     head = data[:HEADER_WITHIN_BYTES].decode(errors="ignore")  # the cut may split a character
     lines = head.split("\n")[:HEADER_WITHIN_LINES]
-    offset = 0
-    for number, line in enumerate(lines):
+    for number in range(len(lines)):
         for separator in dict.fromkeys(usual_separator + SEPARATORS):
             names = next(csv.reader(lines[number:], delimiter=separator))
-            yield Header(number, offset, separator, names)
-        offset += len(line.encode()) + 1
+            yield Line(number, names, separator)
 
 
-def _check_quotes(source: str, data: bytearray, header: Header) -> None:
+def _check_quotes(source: str, data: bytearray, header: Line, offset: int) -> None:
     """Arrow lets an unclosed quote run on through later rows, so refuse one beforehand."""
     inside = f"[^{re.escape(header.separator)}\n]"
     quoted_field = f'(?<!{inside})"[^"]*+(?:""[^"]*+)*+"(?!{inside})'
     inch_mark = f'(?<={inside})"'
     pattern = re.compile(f'(?:[^"]++|{quoted_field}|{inch_mark})*+'.encode())
-    sound = pattern.match(data, header.offset)
+    sound = pattern.match(data, offset)
     if sound and (stop := sound.end()) < len(data):
         line = data.count(b"\n", 0, stop) + 1
         raise InputError(

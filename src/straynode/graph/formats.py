@@ -1,4 +1,4 @@
-"""Reads the wanted columns of a CSV, TSV, JSON Lines or Parquet file, gzipped or not."""
+"""Reads the wanted columns of a CSV, TSV, JSON Lines, Parquet or Excel file, gzipped or not."""
 
 import io
 import json
@@ -10,12 +10,14 @@ import pyarrow as pa
 from straynode.errors import InputError
 from straynode.graph.columns import Columns, Wanted, no_rows, one_line, take_columns
 from straynode.graph.delimited import parse_delimited
+from straynode.graph.limits import check_bytes
 from straynode.graph.spec import TableOptions
+from straynode.graph.workbooks import read_workbook
 
 SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
-MAX_FILE_BYTES = 16 << 30
+WORKBOOKS = (".xlsx", ".xlsm")
 CHUNK = 1 << 20
 
 
@@ -26,17 +28,19 @@ def read_columns(path: Path, wanted: Wanted, options: TableOptions) -> Columns:
         raise InputError(f"{path.absolute()} {state}")
     gzipped = path.suffix.lower() == ".gz"
     suffix = Path(path.stem if gzipped else path).suffix.lower()
-    if suffix not in (*SEPARATOR_OF, *JSON_LINES, *PARQUET):
+    if suffix not in (*SEPARATOR_OF, *JSON_LINES, *PARQUET, *WORKBOOKS):
         raise InputError(
-            f"{source} must be a table named .csv, .tsv, .jsonl or .parquet, with or without .gz"
+            f"{source} must be a table named .csv, .tsv, .jsonl, .parquet or .xlsx, plus .gz or not"
         )
     if (size := path.stat().st_size) == 0:
         return no_rows(source, wanted)
-    _check_bytes(source, size)
+    check_bytes(source, size)
     try:
         with pa.input_stream(path.absolute(), compression="gzip" if gzipped else None) as stream:
             if suffix in PARQUET:
-                return _read_parquet(source, stream, wanted)
+                return _read_parquet(source, _seekable(source, stream), wanted)
+            if suffix in WORKBOOKS:
+                return read_workbook(source, _seekable(source, stream), wanted)
             data = _read_text(source, stream, options.encoding)
         if suffix in JSON_LINES:
             return _parse_json_lines(source, data, wanted)
@@ -45,9 +49,14 @@ def read_columns(path: Path, wanted: Wanted, options: TableOptions) -> Columns:
         raise InputError(f"{source} cannot be read: {one_line(error)}") from None
 
 
-def _check_bytes(source: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{source} holds more than {MAX_FILE_BYTES >> 30} GiB, which is the limit")
+def _seekable(source: str, stream: pa.NativeFile) -> pa.NativeFile:
+    if stream.seekable():
+        return stream
+    unpacked = bytearray()
+    while chunk := stream.read(CHUNK):
+        unpacked += chunk
+        check_bytes(source, len(unpacked))
+    return pa.BufferReader(unpacked)
 
 
 def _read_text(source: str, stream: pa.NativeFile, encoding: str) -> bytearray:
@@ -58,7 +67,7 @@ def _read_text(source: str, stream: pa.NativeFile, encoding: str) -> bytearray:
     try:
         while chunk := text.read(CHUNK):
             data += (chunk if data else chunk.lstrip("\ufeff")).encode()
-            _check_bytes(source, len(data))
+            check_bytes(source, len(data))
     except UnicodeError as error:
         before = error.object[: error.start] if isinstance(error, UnicodeEncodeError) else ""
         line = data.count(b"\n") + before.count("\n") + 1
@@ -74,12 +83,6 @@ def _read_text(source: str, stream: pa.NativeFile, encoding: str) -> bytearray:
 def _read_parquet(source: str, stream: pa.NativeFile, wanted: Wanted) -> Columns:
     from pyarrow.parquet import ParquetFile
 
-    if not stream.seekable():
-        unpacked = bytearray()
-        while chunk := stream.read(CHUNK):
-            unpacked += chunk
-            _check_bytes(source, len(unpacked))
-        stream = pa.BufferReader(unpacked)
     file = ParquetFile(stream)
     if (count := file.metadata.num_rows) == 0:
         return no_rows(source, wanted)

@@ -1,8 +1,9 @@
 """How to read a nodes table and an edges table."""
 
 import codecs
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 
 class TableOptions(BaseModel):
@@ -19,9 +20,14 @@ class TableOptions(BaseModel):
     label_column: str = Field(
         default="label", description="The column of classes; empty is unlabelled."
     )
-    year_column: str | None = Field(
-        default="year",
-        description="The column of years. `year` may be absent; null reads no years.",
+    time_column: str | bool = Field(
+        default=True,
+        description="The column of dates or years. True takes `year` or `time`, if there is one "
+        "that can be read; false takes none. `year_column` is another name for this key.",
+    )
+    day_first: bool | None = Field(
+        default=None,
+        description="Whether 01/02/2024 is in February. Null goes by the column's other dates.",
     )
     source_column: str = Field(
         default="source", description="The column of each edge's first node."
@@ -42,6 +48,16 @@ class TableOptions(BaseModel):
         default=True,
         description='False if `"` is an ordinary character, and never encloses a field.',
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_year_column(cls, values: Any) -> Any:
+        """Config files and saved detectors have this key, in which `year` may be absent."""
+        if not isinstance(values, dict) or "year_column" not in values:
+            return values
+        name = values["year_column"]
+        others = {key: value for key, value in values.items() if key != "year_column"}
+        return others | {"time_column": name == "year" or name or False}
 
     @field_validator("encoding")
     @classmethod
