@@ -74,6 +74,7 @@ dependencies:
       - "platformdirs==4.16.0"
       - "psutil==7.2.2"
       - "pulp==3.3.2"
+      - "py3langid==0.4.0"
       - "pyarrow==27.0.0"
       - "pydantic==2.14.4"
       - "pydantic-core==2.50.5"
