@@ -47,10 +47,18 @@ def model_identity(model: str) -> str:
     """A hub model's name, or the hash of a model folder's files."""
     if not Path(model).is_dir():
         return model
-    return fingerprint({path.name: hash_file(path) for path in model_files(model)})
+    files = model_files(model)
+    return fingerprint({path.relative_to(model).as_posix(): hash_file(path) for path in files})
 
 
 def model_files(model: str) -> list[Path]:
-    """The files of a model folder. A hub model has none."""
-    paths = sorted(Path(model).iterdir()) if Path(model).is_dir() else []
-    return [path for path in paths if path.is_file() and path.name[0] != "."]
+    """The files of a model folder. A hub model has none.
+
+    Only a sentence-transformers model reads its subfolders; another's are such as checkpoints.
+    """
+    paths = []
+    for parent, folders, names in os.walk(model, followlinks=True):
+        nested = Path(model, "modules.json").is_file()
+        folders[:] = [name for name in folders if nested and name[0] != "."]
+        paths += [Path(parent, name) for name in names if name[0] != "."]
+    return sorted(path for path in paths if path.is_file())

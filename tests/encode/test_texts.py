@@ -1,5 +1,9 @@
-import numpy as np
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+from support.models import save_tiny_model
+
+from straynode.encode import transformer
 from straynode.encode.neighbours import NeighbourIndex
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
@@ -18,6 +22,18 @@ def test_the_default_encoder_groups_by_meaning_whatever_the_batch(tmp_path):
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
     assert vectors[0] @ alone[0] > 0.999
+
+
+def test_threads_share_one_loaded_encoder_and_write_nothing(tmp_path, monkeypatch):
+    texts = [f"ticket {number} " * (1 + number % 7) for number in range(64)]
+    spec = EncoderSpec(model=str(save_tiny_model(tmp_path, texts)))
+    loads, load = [], transformer.TransformerEncoder
+    monkeypatch.setattr(transformer, "TransformerEncoder", lambda s: loads.append(s) or load(s))
+    monkeypatch.setattr("straynode.encode.cache.write_arrays", None)
+    with ThreadPoolExecutor(8) as threads:
+        alone = np.vstack(list(threads.map(lambda text: embed_texts([text], spec), texts)))
+    assert np.einsum("ij,ij->i", alone, embed_texts(texts, spec)).min() > 0.999
+    assert loads == [spec]
 
 
 def test_the_index_finds_nearly_all_true_neighbours():

@@ -18,9 +18,9 @@ Encode = Callable[[Sequence[str]], np.ndarray]
 
 
 def cached_vectors(
-    texts: Sequence[str], folder: Path, load: Callable[[], Encode], *, store: bool = True
+    texts: Sequence[str], folder: Path | None, load: Callable[[], Encode], *, store: bool = True
 ) -> np.ndarray:
-    """Vectors for `texts`. `load` is called only if some are missing from `folder`.
+    """Vectors for `texts`. `load` is called only if some are missing from `folder`, if any.
 
     Shards are immutable and named by their checksum, so runs can share a folder without locks.
     `store` is false for an encoder that calls `store_vectors` itself.
@@ -37,7 +37,7 @@ def cached_vectors(
         vectors[first_row[places]] = found
         missing[places] = False
 
-    for shard in sorted(folder.glob("*.safetensors")):
+    for shard in sorted(folder.glob("*.safetensors")) if folder else []:
         if missing.any() and (hit := _look_up(shard, wanted, missing)):
             keep(*hit)
 
@@ -49,7 +49,7 @@ def cached_vectors(
             for places in np.array_split(todo, -(-len(todo) // SHARD_SIZE)):
                 batch = [texts[row] for row in first_row[places]]
                 found = encode(batch)
-                if store:
+                if folder and store:
                     store_vectors(folder, batch, found)
                 keep(places, found)
                 progress.update(len(places))

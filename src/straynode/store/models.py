@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from straynode.hub import cached_snapshot
+
 
 def model_specs(context: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The settings of each model that runs on this machine, by its role."""
@@ -13,18 +15,6 @@ def model_specs(context: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         if isinstance(spec, dict) and {"model", "revision"} <= spec.keys()
         if spec.get("provider", "transformers") == "transformers"
     }
-
-
-def cached_snapshot(model: str, revision: str) -> Path | None:
-    """A hub model's folder in the Hugging Face cache, which is named after its commit."""
-    from huggingface_hub import try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError
-
-    try:
-        config = try_to_load_from_cache(model, "config.json", revision=revision)
-    except HFValidationError:  # the job says what is wrong with the name
-        return None
-    return Path(config).parent if isinstance(config, str) else None
 
 
 def cached_commits(context: Mapping[str, Any]) -> dict[str, str]:

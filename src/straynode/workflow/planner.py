@@ -82,7 +82,8 @@ class Planner:
             context["llm"] = llm.model_dump(mode="json")
             context |= {"ledger": LEDGER, "budget_usd": self.config.budget_usd}
         for role, spec in model_specs(context).items():  # so that the job checks them too
-            files |= {f"{role}/{path.name}": path for path in model_files(spec["model"])}
+            for path in model_files(spec["model"]):
+                files[f"{role}/{path.relative_to(spec['model']).as_posix()}"] = path
         artifact = self.plan.add(
             stage, about, settings=settings, context=context, files=files, modules=modules, **recipe
         )

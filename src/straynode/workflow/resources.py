@@ -4,8 +4,9 @@ import re
 from functools import cache
 from pathlib import Path
 
+from straynode.hub import cached_snapshot
 from straynode.store.code import Sources
-from straynode.store.models import cached_snapshot, model_specs
+from straynode.store.models import model_specs
 from straynode.store.plan import Artifact
 
 # Below this a network trains as fast on a CPU, and starting CUDA takes longer than training.
