@@ -11,7 +11,8 @@ from straynode.encode.spec import EncoderSpec
 from straynode.files import read_arrays, read_json, write_text
 from straynode.graph.spec import TableOptions
 from straynode.jobs.graph import load_features, load_graph
-from straynode.report.queue import summary, write_flags, write_groups
+from straynode.report.export import write_table
+from straynode.report.queue import summary, write_groups
 from straynode.report.queue_page import write_report
 from straynode.store.job import Job
 
@@ -33,8 +34,8 @@ def main(job: Job) -> None:
         groups=review.groups,
     )
     detector.save(job.output / SUBFOLDER)
-    write_flags(review.flags, job.output / "flags.csv")
-    write_flags(review.flags, job.output / "flags.parquet")
+    write_table(review.flags, job.output / "flags.csv")
+    write_table(review.flags, job.output / "flags.parquet")
     write_groups(review, job.output / "groups.csv")
     write_text(job.output / "summary.txt", summary(review, "unlabelled"))
     trials = [Trial(**fields) for fields in read_json(job.inputs["trials"] / "trials.json")]

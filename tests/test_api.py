@@ -18,7 +18,7 @@ from support.own_graph import shares_flagged, tables
 
 from straynode import Detector
 from straynode.errors import InputError
-from straynode.report.queue import write_flags
+from straynode.report.export import write_table
 
 NODES, EDGES, NEW_NODES, NEW_EDGES = tables()
 MARKUP = "<script>document.title='hit'</script><img src=x> $x^2$ & {{ 7*7 }}"
@@ -179,7 +179,7 @@ def test_an_encoder_that_has_changed_is_noticed(simple, topic_encoder, tmp_path)
 def test_no_cell_of_the_csv_is_a_formula_and_parquet_is_exact(awkward, tmp_path):
     flags = awkward[0].flags_
     for name in ("flags.csv", "flags.parquet"):
-        write_flags(flags, tmp_path / name)
+        write_table(flags, tmp_path / name)
     with (tmp_path / "flags.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert not [cell for row in rows for cell in row.values() if cell.startswith(("=", "+", "@"))]

@@ -86,12 +86,13 @@ class Detector(BaseEstimator):
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
         graph, checks, table = _read(nodes, edges, options)
-        privacy = Privacy.of(Path(at) for at in (nodes, edges) if isinstance(at, str | PathLike))
+        privacy = Privacy.of([nodes, edges, outliers])
         rate = self._rate()
         check_labels(graph.labels, rate)
-        examples = None if outliers is None else self._examples(outliers, encoder, table)
+        with privacy.for_new_files(self._cache()):
+            examples = None if outliers is None else self._examples(outliers, encoder, table)
+            features = embed(graph.texts, encoder, self._cache())
 
-        features = embed(graph.texts, encoder, self._cache())
         whole = recipe.task(graph, features, examples)
         folds = deal_folds(graph.labels, spec.seed, max(ENOUGH_HELD_OUT, rate.held_out_needed))
         verdicts = judge_unlabelled(recipe, whole, folds)
@@ -136,7 +137,8 @@ class Detector(BaseEstimator):
         self._reviewed()
         saved = self.saved_
         extended = _read(nodes, edges, saved.table.model_dump() | options, saved.graph)[0]
-        return saved.score(extended, saved.rate, self._cache()).flags
+        with Privacy.of([nodes]).for_new_files(self._cache()):
+            return saved.score(extended, saved.rate, self._cache()).flags
 
     def self_check(self) -> pd.DataFrame:
         """Hide each known class in turn: its AUROC, and the share of it that is found."""

@@ -12,6 +12,8 @@ import numpy as np
 import safetensors.numpy
 
 Arrays = dict[str, np.ndarray]
+# Matches what is being written, or was when its writer was killed.
+SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from threading import Lock
 from typing import Self
@@ -39,22 +41,25 @@ class Privacy:
     gates: tuple[Gate, ...] = ()
 
     @classmethod
-    def of(cls, inputs: Iterable[Path | None]) -> Self:
-        files = [path.resolve() for path in inputs if path and path.is_file()]
+    def of(cls, inputs: Iterable[object]) -> Self:
+        """Whatever is not the path of a file is passed over."""
+        paths = (Path(path) for path in inputs if isinstance(path, str | os.PathLike))
+        files = [path.resolve() for path in paths if path.is_file()]
         gates = (_gate(path) for file in files for path in (file, *file.parents))
         return cls(tuple(filter(None, gates)))
 
     @contextmanager
     def kept_in(self, *outputs: Path) -> Iterator[None]:
-        mask = 0
-        for output in outputs:
-            mask |= self._withheld(output)
         self.restrict(*outputs)
         try:
-            with _umask(mask):
+            with self.for_new_files(*outputs):
                 yield
         finally:
             self.restrict(*outputs)  # a folder's default access list overrides the umask
+
+    def for_new_files(self, *places: Path | None) -> AbstractContextManager[None]:
+        """Like `kept_in`, for a cache or the like, whose other files are not these inputs'."""
+        return _umask(reduce(or_, map(self._withheld, filter(None, places)), 0))
 
     def restrict(self, *outputs: Path) -> None:
         """Take permissions away from files and whole folders. None is ever added."""
@@ -119,9 +124,6 @@ def _umask(mask: int) -> Iterator[None]:
     finally:
         with _CHANGING:
             del _MASKS[_MASKS.index(mask, 1)]
-            remaining = 0
-            for other in _MASKS:
-                remaining |= other
-            os.umask(remaining)
+            os.umask(reduce(or_, _MASKS))
             if len(_MASKS) == 1:
                 _MASKS.clear()

@@ -1,10 +1,13 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 import yaml
 from support.llm_server import LLMServer
@@ -13,9 +16,11 @@ from support.own_graph import shares_flagged, tables
 from straynode import Detector
 from straynode.cli.main import COMMANDS, main
 from straynode.cli.progress import only_run_in
+from straynode.encode.cache import digests_of
 from straynode.graph.catalog import CATALOG
 from straynode.graph.example import build_example
 from straynode.graph.tables import read_graph
+from straynode.report.export import write_table
 
 NODES, EDGES, NEW_NODES, NEW_EDGES = TABLES = tables()
 FILES = ["my {nodes}.csv", 'it\'s "edges".csv', "new $nodes.csv", "new edges.csv"]
@@ -231,3 +236,74 @@ def test_data_writes_a_graph_that_reads_back(tmp_path):
     assert (whole.labels == example.labels).all() and (whole.edges == example.edges).all()
     assert part.classes == sorted(CATALOG["example"].known)
     assert 0.1 < (part.labels >= 0).mean() < 0.2
+
+
+@pytest.mark.parametrize("out", ["new.parquet", "new.csv", "new.xlsx"])
+def test_score_keeps_an_edited_parquet_file_or_workbook(detect, out):
+    score = ["score", OUT, FILES[2], "--out", out]
+    assert [straynode(*score), straynode(*score, "--fdr", 0.5)] == [None, None]
+    if out.endswith(".xlsx"):
+        assert pd.read_excel(out).shape[0] == len(NEW_NODES)
+        write_table(pd.read_excel(out)[1:], edited := Path(out))
+    else:
+        flags = pd.read_parquet(edited := Path("new.parquet"))
+        flags.assign(flagged=~flags["flagged"]).to_parquet(edited, index=False)
+    before = edited.read_bytes()
+    assert f"{edited} exists, and is not as" in straynode(*score)
+    for record in Path().glob(".*.written"):
+        record.unlink()
+    assert "is not as `score` left it" in straynode(*score)
+    assert edited.read_bytes() == before
+
+
+def test_score_replaces_a_csv_and_its_parquet_that_agree_without_a_record(detect):
+    score = ["score", OUT, FILES[2], "--out", "new.csv"]
+    assert straynode(*score) is None
+    for name in ("new.csv", "new.parquet"):
+        Path(f".{name}.written").unlink()
+    assert straynode(*score, "--fdr", 0.5) is None
+
+
+def test_a_removed_text_leaves_the_folder_and_the_rest_is_as_private_as_the_input(detect):
+    def files():
+        return [path for path in Path(OUT).rglob("*") if path.is_file() and path.suffix != ".py"]
+
+    def traces():
+        marks = (text.encode(), digests_of([text]).tobytes())
+        return [path for path in files() if any(mark in path.read_bytes() for mark in marks)]
+
+    text = NODES["text"][0]
+    assert {"store", "cache", "detector"} <= {path.parts[1] for path in traces()}
+    NODES[1:].to_csv(FILES[0], index=False)
+    Path(FILES[0]).chmod(0o600)
+    assert straynode(*detect, "--drop-missing-edges") is None
+    assert traces() == []
+    assert straynode("score", OUT, FILES[2], "--out", Path(OUT, "new.csv")) is None
+    assert [path for path in files() if path.stat().st_mode & 0o077] == []
+
+
+def test_a_deleted_detector_is_published_again(detect):
+    shutil.rmtree(Path(OUT, "detector"))
+    assert straynode(*detect) is None
+    assert Detector.load(OUT).flags_.equals(pd.read_parquet(Path(OUT, "flags.parquet")))
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", pytest.param("SIGKILL", marks=pytest.mark.slow)])
+def test_a_signal_ends_the_workflow_and_leaves_the_last_result(detect, name):
+    Path("slow.py").write_text(
+        "import time\n"
+        "def fit(task): open('fitting', 'w').close(); time.sleep(600)\n"
+        "def score(state, task): ...\n"
+    )
+    before = Path(OUT, "flags.csv").read_bytes()
+    command = [sys.executable, "-m", "straynode", *detect, "--method", "slow"]
+    with subprocess.Popen(command) as process:
+        while not Path(OUT, "fitting").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(getattr(signal, name))
+    alive = psutil.wait_procs(children, timeout=5)[1]
+    assert len(children) > 3
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert Path(OUT, "flags.csv").read_bytes() == before

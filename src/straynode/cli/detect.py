@@ -2,12 +2,16 @@
 
 import os
 from argparse import Namespace
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from straynode.cli import options
 from straynode.cli.main import Parser
 from straynode.errors import InputError
+
+if TYPE_CHECKING:
+    from straynode.config import Config
 
 DESCRIPTION = """Flag the unlabelled nodes that belong to no labelled class, at a stated error rate.
 The rate assumes that the labelled nodes are a random sample of the known ones."""
@@ -25,21 +29,45 @@ def main(arguments: list[str]) -> None:
     import yaml
 
     from straynode.cli.progress import only_run_in, run_workflow
+    from straynode.config import parse_config
     from straynode.files import write_text
+    from straynode.workflow.tidy import tidy
 
-    text = HEADER + yaml.safe_dump(_config(asked), allow_unicode=True, sort_keys=False)
+    values = _config(asked)
+    settings = parse_config(values)
+    text = HEADER + yaml.safe_dump(values, allow_unicode=True, sort_keys=False)
     config = asked.out / CONFIG
     if config.exists() and (
         not config.read_bytes().startswith(HEADER.encode())
         or (asked.configfile and config.samefile(asked.configfile))
     ):
         raise InputError(f"{config} would be overwritten: move it away, or choose another folder")
-    with only_run_in(asked.out), options.named_as_options():
+    with (
+        _as_private_as_inputs(asked.out, settings),
+        only_run_in(asked.out),
+        options.named_as_options(),
+    ):
         write_text(asked.out / PENDING, text)
-        run_workflow(asked.out, PENDING, asked.cores)
+        run_workflow(asked.out, PENDING, asked.cores, uses_llm=bool(asked.llm))
         (asked.out / PENDING).replace(config)
+        tidy(asked.out, settings, DATASET)
     print((asked.out / "summary.txt").read_text(encoding="utf-8"), end="")
     print(f"Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
+
+
+def _as_private_as_inputs(folder: Path, config: "Config") -> AbstractContextManager[None]:
+    """The folder itself may hold files of the user's, so what is ours in it is named."""
+    from straynode.detect.spec import PUBLISHED, SUBFOLDER
+    from straynode.privacy import as_private_as
+    from straynode.store.plan import DATA_ROLES
+    from straynode.workflow.tidy import own_places
+
+    data = config.dataset(DATASET).model_dump(include=set(DATA_ROLES))
+    return as_private_as(
+        [folder / path for path in data.values() if path],
+        *(folder / name for name in (*PUBLISHED, SUBFOLDER, CONFIG, "logs", ".snakemake")),
+        *(place for name in ("store", "cache") for place in own_places(folder, config, name)),
+    )
 
 
 def _parser() -> Parser:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from straynode.cli.children import supervised
 from straynode.errors import StraynodeError
 from straynode.workflow.location import snakemake_command, workflow_root
 
@@ -29,6 +30,8 @@ JOB = re.compile(r"Job \d+: (\w+):")
 PROGRESS_BAR = re.compile(r"\d+%\|")
 EXCEPTION = re.compile(r"[\w.]*(Error|Exception)\b.*: \S")
 PREFIX = "straynode: "
+# Replies that are on their way are paid for, and worth a wait.
+SECONDS_TO_STOP, LLM_SECONDS_TO_STOP = 3, 20
 
 
 @contextmanager
@@ -42,16 +45,17 @@ def only_run_in(folder: Path) -> Iterator[None]:
         raise StraynodeError(f"another `straynode detect` is running in {folder}") from None
 
 
-def run_workflow(folder: Path, config: str, cores: int | None) -> None:
+def run_workflow(folder: Path, config: str, cores: int | None, uses_llm: bool = False) -> None:
     profile = workflow_root() / "profiles" / "default"
     command = [*snakemake_command(), "--workflow-profile", str(profile)]
     command += ["--cores", str(cores or "all"), "--configfile", config]
     log = folder / "logs" / "detect.log"
     log.parent.mkdir(exist_ok=True)
     with (
-        log.open("a", encoding="utf-8", buffering=1) as file,
-        subprocess.Popen(
+        log.open("w", encoding="utf-8", buffering=1) as file,
+        supervised(
             command,
+            LLM_SECONDS_TO_STOP if uses_llm else SECONDS_TO_STOP,
             cwd=folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

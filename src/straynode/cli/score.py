@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from straynode.cli import options
@@ -10,7 +11,7 @@ from straynode.errors import InputError
 
 DESCRIPTION = """Flag new nodes with the detector that `straynode detect` saved. Nothing is refitted
 and no LLM is called. Edges may join new nodes to the saved graph and to each other."""
-SUFFIXES = (".csv", ".tsv", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def main(arguments: list[str]) -> None:
@@ -18,7 +19,7 @@ def main(arguments: list[str]) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what `detect` wrote, or its detector/ alone")
     options.add_graph(parser, "the new nodes, with columns id and text")
-    add("--out", type=Path, required=True, metavar="FILE", help="a .csv, .tsv or .parquet file")
+    add("--out", type=Path, required=True, metavar="FILE", help=f"a table: {', '.join(SUFFIXES)}")
     options.add_rate(parser, "the rate that `detect` used")
     add("--method", metavar="MODULE", help="the plug-in that `detect` used, which is then run")
     add("--encoder", type=options.model, metavar="FOLDER", help="where a local encoder is now")
@@ -28,8 +29,13 @@ def main(arguments: list[str]) -> None:
     outs = [asked.out]
     if asked.out.suffix.lower() in (".csv", ".tsv"):
         outs.append(asked.out.with_suffix(".parquet"))
-    for out in outs:
-        _check_out(out, [asked.nodes, asked.edges])
+    inputs = [asked.nodes, asked.edges]
+
+    def check_outs() -> None:
+        for out in outs:
+            _check_out(out, inputs)
+
+    check_outs()
 
     from straynode.config import checked
     from straynode.detect.origin import built_in_methods
@@ -38,7 +44,10 @@ def main(arguments: list[str]) -> None:
     from straynode.graph.columns import MissingColumnError
     from straynode.graph.spec import TableOptions
     from straynode.graph.tables import read_new_nodes
-    from straynode.report.queue import summary, write_flags
+    from straynode.privacy import as_private_as
+    from straynode.report.export import write_table
+    from straynode.report.queue import summary
+    from straynode.store.written import replace_own
 
     # Only then, or the folder could supply a library that is looked for and not installed.
     if asked.method and asked.method not in built_in_methods():
@@ -57,8 +66,11 @@ def main(arguments: list[str]) -> None:
                 raise
             raise InputError(f"{error} (the name is the one that `detect` used)") from error
     review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
-    for out in outs:
-        write_flags(review.flags, out)
+    # The table quotes the new nodes, and names nodes, classes and groups of the detector's.
+    with detector.privacy.kept_in(*outs), as_private_as(inputs, *outs):
+        replace_own(outs, partial(write_table, review.flags), check_outs)
+    for note in checks["notes"]:
+        print(note)
     if checks["dropped_edges"]:
         print(f"Dropped {checks['dropped_edges']:,} edges to missing nodes.")
     if asked.edges and (alone := checks["isolated_nodes"]):
@@ -76,8 +88,18 @@ def _check_out(out: Path, inputs: list[Path | None]) -> None:
         raise InputError(f"{out} is an input, and would be overwritten: choose another --out")
 
     from straynode.detect.spec import DESCRIPTION, SUBFOLDER
-    from straynode.report.queue import is_as_written
 
     from_detect = out.stem == "flags" and (out.parent / SUBFOLDER / DESCRIPTION).exists()
-    if from_detect or not out.is_file() or (out.stat().st_size and not is_as_written(out)):
+    if from_detect or not out.is_file() or (out.stat().st_size and not _is_own(out)):
         raise InputError(f"{out} exists, and is not as `score` left it: choose another --out")
+
+
+def _is_own(out: Path) -> bool:
+    """With no record, a text file and its Parquet that agree vouch for each other."""
+    from straynode.report.queue import matches_parquet
+    from straynode.store.written import is_unedited
+
+    if (unedited := is_unedited(out)) is not None:
+        return unedited
+    suffixes = (".csv", ".tsv") if out.suffix.lower() == ".parquet" else (out.suffix,)
+    return any(matches_parquet(out.with_suffix(suffix)) for suffix in suffixes)

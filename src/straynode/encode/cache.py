@@ -25,7 +25,7 @@ def cached_vectors(
     Shards are immutable and named by their checksum, so runs can share a folder without locks.
     `store` is false for an encoder that calls `store_vectors` itself.
     """
-    digests = _digests(texts)
+    digests = digests_of(texts)
     wanted, first_row, rows = np.unique(digests, return_index=True, return_inverse=True)
     missing = np.ones(len(wanted), bool)
     vectors = np.empty((len(texts), 0), np.float32)
@@ -60,8 +60,16 @@ def cached_vectors(
 
 
 def store_vectors(folder: Path, texts: Sequence[str], vectors: np.ndarray) -> None:
-    shard = {"digests": _digests(texts).view(np.uint8), "vectors": vectors}
+    store_shard(folder, digests_of(texts), vectors)
+
+
+def store_shard(folder: Path, digests: np.ndarray, vectors: np.ndarray) -> None:
+    shard = {"digests": digests.view(np.uint8), "vectors": vectors}
     write_arrays(folder / f"{_checksum(**shard)}.safetensors", shard)
+
+
+def is_sound(shard: Path, arrays: dict[str, np.ndarray]) -> bool:
+    return _checksum(**arrays) == shard.stem
 
 
 def _look_up(
@@ -76,14 +84,14 @@ def _look_up(
         if not useful.any():
             return None
         arrays = read_arrays(shard)
-    except SafetensorError:
+    except (SafetensorError, OSError):  # or it is a colleague's private one, or has just gone
         return None
-    if _checksum(**arrays) != shard.stem:
+    if not is_sound(shard, arrays):
         return None
     return places[useful], arrays["vectors"][useful]
 
 
-def _digests(texts: Sequence[str]) -> np.ndarray:
+def digests_of(texts: Sequence[str]) -> np.ndarray:
     return np.array([_digest(text.encode()) for text in texts], DIGEST)
 
 

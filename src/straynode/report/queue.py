@@ -7,37 +7,24 @@ import pandas as pd
 from pyarrow.parquet import read_schema
 
 from straynode.detect.conformal import known_share
-from straynode.detect.review import COLUMNS, Review
-from straynode.files import atomic
+from straynode.detect.review import Review
+from straynode.report.export import write_table
 from straynode.report.tables import write_delimited
 
 GROUPS_LISTED = 5
 ASSUMPTION = "The rate assumes that the labelled nodes are a random sample of the known ones."
 
 
-def write_flags(flags: pd.DataFrame, path: Path) -> None:
-    """Parquet keeps exact values. In CSV and TSV, text that looks like a formula is disarmed."""
-    if path.suffix.lower() == ".parquet":
-        with atomic(path) as scratch:
-            flags.to_parquet(scratch, index=False)
-        return
-    cells = flags.assign(flagged=flags["flagged"].map({True: "true", False: "false"}))
-    rows = cells.astype(object).where(cells.notna(), None).itertuples(index=False)
-    write_delimited(path, [flags.columns, *rows])
-
-
-def is_as_written(path: Path) -> bool:
-    """Whether `write_flags` made a file. A text file must still match the Parquet beside it."""
-    exact = path.with_suffix(".parquet") if path.suffix.lower() != ".parquet" else path
+def matches_parquet(path: Path) -> bool:
+    """Whether a file is what `write_table` makes of the table of flags in the Parquet beside it."""
+    exact = path.with_suffix(".parquet")
     try:
-        if read_schema(exact).names != list(COLUMNS):
+        if not path.is_file() or not {"flagged", "p_value"} <= set(read_schema(exact).names):
             return False
     except (OSError, ValueError):
         return False
-    if exact == path:
-        return True
     with TemporaryDirectory() as folder:
-        write_flags(pd.read_parquet(exact), expected := Path(folder, path.name))
+        write_table(pd.read_parquet(exact), expected := Path(folder, path.name))
         return expected.read_bytes() == path.read_bytes()
 
 

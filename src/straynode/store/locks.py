@@ -12,13 +12,13 @@ from straynode.errors import StraynodeError
 LOCAL = Path(".snakemake", "straynode")
 
 
-def claim_working_directory() -> BaseFileLock:
+def claim_working_directory(folder: Path = Path()) -> BaseFileLock:
     """Held until it is released or dropped."""
-    lock = FileLock(LOCAL / "run.lock", timeout=0)
+    lock = FileLock(folder / LOCAL / "run.lock", timeout=0)
     try:
         lock.acquire()
     except Timeout:
-        raise StraynodeError(f"another run is at work in {Path.cwd()}") from None
+        raise StraynodeError(f"another run is at work in {folder.absolute()}") from None
     return lock
 
 

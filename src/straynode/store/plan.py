@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from straynode.fingerprint import fingerprint, hash_file
 from straynode.store.code import Sources
 
 MANIFEST = "manifest.json"
+# The files that hold a user's data, as prompts, templates and models do not.
+DATA_ROLES = ("nodes", "edges", "outliers", "embeddings")
 
 
 @dataclass(eq=False)
@@ -39,6 +42,12 @@ class Artifact:
     @property
     def stored(self) -> bool:
         return self.manifest.exists()
+
+    @cached_property
+    def sources(self) -> set[Path]:
+        """The user's data files that it rests on."""
+        own = {path for role, path in self.files.items() if role in DATA_ROLES}
+        return own.union(*(item.sources for item in self.inputs.values()))
 
 
 class Plan:
@@ -108,6 +117,7 @@ class Plan:
             "manifest": artifact.manifest,
             "inputs": {role: item.manifest for role, item in artifact.inputs.items()},
             "files": artifact.files,
+            "sources": sorted(artifact.sources),
             "code": artifact.code,
             "context": artifact.context,
             "cache": self.cache,

@@ -1,5 +1,6 @@
 """Takes stock of a store, and removes what no plan reaches."""
 
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
@@ -32,6 +33,8 @@ def take_stock(store: Path, stages: Collection[str]) -> Iterator[Stored]:
     """Only folders that a job made count, so a cache or other files within the store are safe."""
     for folder in sorted(store.glob("*/*")):
         if KEY.fullmatch(folder.name) and folder.is_dir() and not folder.is_symlink():
+            if not os.access(folder, os.R_OK | os.X_OK):  # made from a colleague's private files
+                continue
             complete = (folder / MANIFEST).exists()
             if complete or folder.parent.name in stages:
                 yield Stored(folder, size_of(folder), complete)

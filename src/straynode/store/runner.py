@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from straynode.errors import StraynodeError
-from straynode.files import read_json, stamp, sync, write_json
+from straynode.files import SCRATCH, read_json, stamp, sync, write_json
 from straynode.fingerprint import hash_file
+from straynode.privacy import as_private_as
 from straynode.store.job import Job
 from straynode.store.locks import artifact_lock, view_lock, waiting_for
 from straynode.store.models import cached_commits
@@ -23,7 +24,6 @@ from straynode.store.views import replacing
 MANIFEST_FORMAT = 1
 # Snakemake deletes a rule's output as its job starts, even if another run has just made it.
 SPARE_MANIFEST = ".manifest.json"
-SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 RECORDED_LIBRARIES = (
     *("anthropic", "dgl", "numpy", "openai", "peft", "pyarrow"),
     *("scipy", "sklearn", "torch", "transformers"),
@@ -41,7 +41,16 @@ def run(description: dict[str, Any]) -> None:
         for abandoned in manifest.parent.glob(SCRATCH):
             shutil.rmtree(abandoned, ignore_errors=True)
         if is_view or not _intact_or_restored(manifest):
-            _build(description)
+            sources = map(Path, description["sources"])
+            with as_private_as(sources, *_own_paths(manifest, description["context"])):
+                _build(description)
+
+
+def _own_paths(manifest: Path, context: dict[str, Any]) -> list[Path]:
+    """A view's folder may hold files of the user's too."""
+    if manifest.name == MANIFEST:
+        return [manifest.parent]
+    return [manifest, *map(Path, [*context.get("outputs", []), *context.get("pointers", [])])]
 
 
 def _build(description: dict[str, Any]) -> None:
