@@ -10,7 +10,7 @@ from support.project import ROOT
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
     {"errors", "files", "fingerprint", "hardware", "hub", "privacy"},
-    {"graph", "store"},
+    {"graph", "store", "text"},
     {"llm", "encode", "gnn"},
     {"outliers", "detect", "shift"},
     {"report", "jobs"},

@@ -1,0 +1,1 @@
+"""What a text says: without markup or boilerplate, as words, and as key terms."""
