@@ -19,16 +19,16 @@ from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
 
 HEADER = ["id", "text", "label"]
 ROWS = [
-    ["007", "Café, crème; thé", "None"],
-    ["1e5", 'He said "hi"', "NA"],
-    ["NA", "two\nlines", "None"],
+    ["007", "Café, crème; thé", "other"],
+    ["1e5", 'He said "hi"', "bug"],
+    ["NA", "two\nlines", "other"],
     ["7", "plain", ""],
 ]
 EDGES = "source,target\n007,1e5\n7,NA\n"
 CLEAN = {
     "ids": ["007", "1e5", "NA", "7"],
     "texts": [row[1] for row in ROWS],
-    "labels": ["None", "NA", "None", None],
+    "labels": ["other", "bug", "other", None],
     "edges": [[0, 1], [2, 3]],
 }
 NODES = "id,text,label\na,one,x\nb,two,y\nc,,\n"
@@ -113,17 +113,37 @@ FORMS = {
 def test_every_form_gives_the_clean_graph(read, name):
     graph, _ = read(FORMS[name], EDGES, name)
     assert plain(graph) == CLEAN
-    assert graph.classes == ["NA", "None"]
+    assert graph.classes == ["bug", "other"]
     assert graph.years is None
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
-def test_excels_encodings_are_asked_for_and_never_guessed(read, encoding, line):
+@pytest.mark.parametrize("stated", [False, True])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_excels_encodings_are_read_and_named(read, encoding, stated):
     nodes, edges = as_csv().encode(encoding), EDGES.encode(encoding)
-    message = refusal(read, nodes, edges)
-    assert f"nodes.csv, line {line}: this is not utf-8" in message
-    assert encoding in message
-    assert plain(read(nodes, edges, encoding=encoding)[0]) == CLEAN
+    graph, checks = read(nodes, edges, encoding=encoding if stated else None)
+    assert plain(graph) == CLEAN
+    assert checks["notes"][0].startswith(f"Read the nodes table as {encoding}")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Не могу войти в личный кабинет после обновления", "cp1251"),  # noqa: RUF001
+        ("ログインできません。パスワードを忘れました", "cp932"),
+        ("\x1b[31m é \x1b[0m \x01\x02\x03 +AGEAYg- ~{ab~}", "utf-8"),
+        ("<meta charset=koi8-r> é", "utf-8"),
+        ("plain " * 50_000 + "£5", "cp1252"),
+    ],
+    ids=range(5),
+)
+def test_the_encoding_is_that_of_the_whole_file(read, text, encoding):
+    assert read(as_csv([HEADER, ["a", text, "x"]]).encode(encoding))[0].texts == [text]
+
+
+def test_utf8_is_never_garbled_by_a_code_page(read):
+    assert "line 7: this is not utf-8" in refusal(read, as_csv().encode() + b"z,\xe9,x\n")
+    assert "is utf-8 text, not cp1252" in refusal(read, as_csv(), encoding="cp1252")
 
 
 def test_a_wrong_encoding_is_refused(read):
@@ -235,7 +255,7 @@ def test_columns_are_mapped_and_texts_joined(read):
 
 def test_options_settle_what_is_ambiguous(read):
     quoting = 'id\ttext\tlabel\na\t"Hi" he said\tx\nb\t5" disk\ty\n'
-    assert "`quotes`" in refusal(read, quoting, name="n.tsv")
+    assert "`quotes`" in refusal(read, quoting, name="n.tsv", quotes=True)
     assert read(quoting, name="n.tsv", quotes=False)[0].texts == ['"Hi" he said', '5" disk']
     dated = "id,text,label,year\na,t,x,2019\nb,t,x,2.020\n"
     assert "row 3: '2.020' in the column 'year'" in refusal(read, dated, time_column="year")

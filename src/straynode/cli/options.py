@@ -16,11 +16,18 @@ COLUMNS = {
     "source_column": "the column of each edge's first node (source)",
     "target_column": "the column of each edge's second node (target)",
 }
+LABELS = {
+    "missing_labels": "a label that means no label; repeat it for several",
+    "keep_labels": "a label such as NA that is a real class; repeat it for several",
+}
 COLUMN_OPTIONS = {name: f"--{name.removesuffix('s').replace('_', '-')}" for name in COLUMNS}
 KEYS_AS_OPTIONS = {
     **{f"`{name}`": option for name, option in COLUMN_OPTIONS.items()},
     "`drop_missing_edges`": "--drop-missing-edges",
+    "`missing_labels`": "--missing-label",
+    "`keep_labels`": "--keep-label",
     "`encoding`": "--encoding",
+    "`quotes` to true": "--quotes",
     "`quotes` to false": "--no-quotes",
     "`day_first` to true": "--day-first",
     "`day_first` to false": "--month-first",
@@ -79,19 +86,24 @@ def add_table(parser: ArgumentParser, *, labels: bool) -> None:
         action = "append" if name == "text_columns" else "store"
         if labels or name != "label_column":
             group.add_argument(option, dest=name, action=action, metavar="NAME", help=about)
-    group.add_argument(
-        "--encoding", help="of the text files (utf-8); Excel writes cp1252 or utf-16"
-    )
+    if labels:
+        for name, about in LABELS.items():
+            option = KEYS_AS_OPTIONS[f"`{name}`"]
+            group.add_argument(option, dest=name, action="append", metavar="VALUE", help=about)
+    group.add_argument("--encoding", help="of the text files, such as cp1252 (detected)")
     switch: dict[str, Any] = {"default": None, "action": "store_false"}
     group.add_argument("--no-quotes", dest="quotes", help='" never encloses a field', **switch)
     group.add_argument("--month-first", dest="day_first", help="01/02 is January 2", **switch)
     switch["action"] = "store_true"
+    group.add_argument("--quotes", help='" may enclose a field of several lines', **switch)
     group.add_argument("--day-first", help="01/02 is 1 February", **switch)
     group.add_argument("--drop-missing-edges", help="drop edges to ids that no node has", **switch)
 
 
 def table_options(arguments: Namespace) -> dict[str, Any]:
-    return given(arguments, *COLUMNS, "encoding", "quotes", "day_first", "drop_missing_edges")
+    return given(
+        arguments, *COLUMNS, *LABELS, "encoding", "quotes", "day_first", "drop_missing_edges"
+    )
 
 
 def model(name: str) -> str:

@@ -19,6 +19,7 @@ from straynode.graph.columns import (
     show,
 )
 from straynode.graph.ids import match_ids
+from straynode.graph.labels import read_classes
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.graph.spec import TableOptions
 from straynode.graph.times import read_times, time_columns
@@ -69,14 +70,15 @@ def assemble(
     The counts are those of the nodes and edges given, not of `base`. Under `notes` are sentences
     for the user, on all that was assumed or left out.
     """
+    nodes = _without_repeated_rows(nodes, options)
     count = len(nodes.rows)
     if count == 0:
         raise InputError(f"{nodes.source} has no nodes")
     merged, notes = 0, list(nodes.notes)
     if base is None:
-        labels, classes, merged = _classes(nodes.cells[options.label_column])
+        labels, classes, merged, on_labels = read_classes(nodes, options)
         years, on_times = read_times(nodes, options)
-        notes += on_times
+        notes += on_labels + on_times
         base = Graph([], [], labels[:0], classes, undirected(labels[:0]))
     else:
         labels, years = np.full(count, UNLABELLED), None
@@ -120,6 +122,17 @@ def assemble(
     }
 
 
+def _without_repeated_rows(nodes: Columns, options: TableOptions) -> Columns:
+    """Pages of an export overlap when rows are added meanwhile."""
+    codes = np.asarray(nodes.cells[options.id_column].dictionary_encode().indices)
+    first = np.unique(codes, return_index=True)[1][codes]
+    same = later = first != np.arange(len(codes))
+    if later.any():
+        for cells in nodes.cells.values():
+            same = same & np.asarray(pc.equal(cells, cells.take(first)))
+    return nodes.without(same, "the nodes table for repeating an earlier row")
+
+
 def _check_ids(nodes: Columns, ids: pa.Array, old: int) -> None:
     if (blank := pc.index(ids[old:], "").as_py()) >= 0:
         raise nodes.error(blank, "the id is empty")
@@ -129,20 +142,6 @@ def _check_ids(nodes: Columns, ids: pa.Array, old: int) -> None:
         node, first = repeats[0], codes[repeats[0]]
         place = "the saved graph" if first < old else f"row {nodes.rows[first - old]}"
         raise nodes.error(node - old, f"duplicate id {show([ids[node].as_py()])}, also in {place}")
-
-
-def _classes(cells: pa.Array) -> tuple[np.ndarray, list[str], int]:
-    """Labels, sorted class names, and how many spellings gave way to a commoner one."""
-    encoded = cells.dictionary_encode()
-    spellings, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
-    uses = dict(zip(spellings, np.bincount(codes).tolist(), strict=True))
-    names: dict[str, str] = {}
-    for spelling in sorted(filter(fold, uses), key=lambda name: -uses[name]):
-        names.setdefault(fold(spelling), spelling)
-    classes = sorted(" ".join(name.split()) for name in names.values())
-    index = {fold(name): label for label, name in enumerate(classes)}
-    labels = np.array([index.get(fold(name), UNLABELLED) for name in spellings], np.int64)
-    return labels[codes], classes, int((labels != UNLABELLED).sum()) - len(classes)
 
 
 class Links(NamedTuple):

@@ -268,7 +268,7 @@ def show(values: Sequence[str], limit: int = 3) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def one_line(error: Exception) -> str:

@@ -59,7 +59,11 @@ def to_graph(
     ends = [table.cells[options.id_column].take(side) for side in pairs]
     cells = dict(zip(edge_columns(options).required, ends, strict=True))
     links.append(Columns("the graph", cells, np.arange(pairs.shape[1])))
-    return assemble(table, links, options.model_copy(update={"text_columns": ["text"]}), base)
+    # Named classes are meant, whatever their names look like.
+    named = found["classes"]
+    meant = [] if named is None else named.values() if isinstance(named, dict) else named
+    changes = {"text_columns": ["text"], "keep_labels": [*options.keep_labels, *map(str, meant)]}
+    return assemble(table, links, options.model_copy(update=changes), base)
 
 
 def _frame_columns(source: str, frame: pd.DataFrame, wanted: Wanted) -> Columns:

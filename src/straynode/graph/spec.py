@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 
 class TableOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     id_column: str = Field(
         default="id", description="The column of node ids, which are read as text."
@@ -19,6 +19,13 @@ class TableOptions(BaseModel):
     )
     label_column: str = Field(
         default="label", description="The column of classes; empty is unlabelled."
+    )
+    missing_labels: list[str] = Field(
+        default=[], description="Labels that mean no label, beside those that plainly do."
+    )
+    keep_labels: list[str] = Field(
+        default=[],
+        description="Labels that are classes, though they look like no label: `NA`, say.",
     )
     time_column: str | bool = Field(
         default=True,
@@ -39,14 +46,12 @@ class TableOptions(BaseModel):
         default=False,
         description="Drop and count edges to ids that no node has, instead of stopping.",
     )
-    encoding: str = Field(
-        default="utf-8",
-        description="Of the text files. Excel's plain CSV is `cp1252` in Western Europe and the "
-        "Americas, and its Unicode Text is `utf-16`.",
+    encoding: str | None = Field(
+        default=None, description="Of the text files, such as `cp1252`. Null detects each file's."
     )
-    quotes: bool = Field(
-        default=True,
-        description='False if `"` is an ordinary character, and never encloses a field.',
+    quotes: bool | None = Field(
+        default=None,
+        description='Whether `"` encloses fields. Null says yes, unless the lines show otherwise.',
     )
 
     @model_validator(mode="before")
@@ -61,7 +66,9 @@ class TableOptions(BaseModel):
 
     @field_validator("encoding")
     @classmethod
-    def _is_known(cls, name: str) -> str:
+    def _is_known(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
         try:
             "".encode(name)
         except LookupError:

@@ -1,19 +1,23 @@
 """Excel workbooks: the first sheet that has the wanted columns."""
 
+import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
 
 from straynode.errors import InputError
-from straynode.graph.columns import Columns, Wanted, no_rows, one_line, show, take_columns
+from straynode.graph.columns import Columns, Wanted, counted, no_rows, one_line, show, take_columns
 from straynode.graph.headers import HEADER_WITHIN_LINES, Line, find_header
-from straynode.graph.limits import check_bytes
+from straynode.graph.limits import check_memory
 
+ESCAPED = re.compile("_x(00[01][0-9A-F])_")
+NO_VALUE = None, "n"  # a formula that gives empty text has another type
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, TypeError, ValueError)
 
 
@@ -21,18 +25,21 @@ def read_workbook(source: str, file: IO[bytes], wanted: Wanted) -> Columns:
     from openpyxl import load_workbook
 
     try:
-        check_bytes(source, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+        check_memory(source, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
         with warnings.catch_warnings(action="ignore"):  # of styles and the like, which we skip
-            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheets = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
-            return _read_sheets(source, sheets, wanted)
+            load = partial(load_workbook, file, read_only=True, keep_links=False)
+            sheets = sorted(load().worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+            return _read_sheets(source, sheets, lambda title: load(data_only=True)[title], wanted)
     except DAMAGE as error:
         raise InputError(
             f"{source} cannot be read as an .xlsx workbook without a password: {one_line(error)}"
         ) from None
 
 
-def _read_sheets(source: str, sheets: Sequence[Any], wanted: Wanted) -> Columns:
+def _read_sheets(
+    source: str, sheets: Sequence[Any], calculated: Callable[[str], Any], wanted: Wanted
+) -> Columns:
+    """openpyxl gives a sheet's formulas, or when it is opened as `calculated` their values."""
     tops = {sheet: _top(sheet) for sheet in sheets}
     filled = [sheet for sheet in sheets if any(any(line.names) for line in tops[sheet])]
     if not filled:
@@ -45,12 +52,26 @@ def _read_sheets(source: str, sheets: Sequence[Any], wanted: Wanted) -> Columns:
         notes.append(f"Of {wanted.name}, the sheet {sheet.title!r} was read, and not {others}.")
     places = list(chain.from_iterable(wanted.locate(source, header.names).values()))
     columns: dict[int, list[Any]] = {place: [] for place in places}
-    last = 0
-    for count, row in enumerate(islice(_rows(sheet), header.first_row, None), start=1):
+    last, formulas = 0, set()
+    for index, row in enumerate(_rows(sheet, header.first_row)):
         for place, column in columns.items():
-            column.append(row[place] if place < len(row) else None)
-        if any(cell is not None for cell in row):  # formats alone can fill a sheet to its end
-            last = count
+            column.append(_value(row[place]) if place < len(row) else None)
+            if place < len(row) and row[place].data_type == "f":
+                formulas.add((index, place))
+        if any(cell.value is not None for cell in row):  # formats alone can fill a sheet
+            last = index + 1
+    for index, row in enumerate(
+        _rows(calculated(sheet.title), header.first_row) if formulas else ()
+    ):
+        for place, column in columns.items():
+            if (index, place) in formulas and (row[place].value, row[place].data_type) != NO_VALUE:
+                column[index] = _value(row[place])
+                formulas.remove((index, place))
+    if formulas:
+        notes.append(
+            f"Read {counted(len(formulas), 'formula')} in {wanted.name} as text, for want of a "
+            f"saved value (first in row {header.first_row + min(formulas)[0] + 1})."
+        )
     rows = np.arange(last) + header.first_row + 1
     table = take_columns(source, header.names, lambda at: columns[at][:last], rows, wanted)
     return table.noting(notes)
@@ -58,16 +79,18 @@ def _read_sheets(source: str, sheets: Sequence[Any], wanted: Wanted) -> Columns:
 
 def _top(sheet: Any) -> list[Line]:
     return [
-        Line(number, ["" if cell is None else str(cell) for cell in row])
-        for number, row in enumerate(islice(_rows(sheet), HEADER_WITHIN_LINES))
+        Line(number, ["" if cell.value is None else str(_value(cell)) for cell in row])
+        for number, row in enumerate(islice(_rows(sheet, 0), HEADER_WITHIN_LINES))
     ]
 
 
-def _rows(sheet: Any) -> Iterator[list[Any]]:
-    from openpyxl.utils.escape import unescape
-
+def _rows(sheet: Any, first: int) -> Iterator[Sequence[Any]]:
     sheet.reset_dimensions()  # some programs state a size that would cut rows off
-    for row in sheet.iter_rows(values_only=True):
-        yield [
-            unescape(cell).replace("\r\n", "\n") if isinstance(cell, str) else cell for cell in row
-        ]
+    return islice(sheet.iter_rows(), first, None)
+
+
+def _value(cell: Any) -> Any:
+    """Excel escapes control characters, which openpyxl leaves as they are."""
+    if not isinstance(value := cell.value, str):
+        return getattr(value, "text", value)  # of an array formula
+    return re.sub("\r\n?", "\n", ESCAPED.sub(lambda code: chr(int(code[1], 16)), value))
