@@ -1,5 +1,8 @@
 """Finds the held-out class that each generated category is most like. No detector reads this."""
 
+from functools import partial
+
+from straynode.encode.names import name_similarity
 from straynode.files import read_json, write_json
 from straynode.graph.classes import in_words
 from straynode.jobs.encoder import embed
@@ -16,8 +19,7 @@ def main(job: Job) -> None:
     classes = read_json(job.inputs["graph"] / "classes.json")
     others = [name for name in classes if name not in job.settings["known"]]
     held_out = in_words(others, job.settings["class_names"])
-    vectors = embed(job, [name.lower() for name in [*(row["category"] for row in rows), *held_out]])
-    similarities = vectors[: len(rows)] @ vectors[len(rows) :].T
+    similarities = name_similarity([row["category"] for row in rows], held_out, partial(embed, job))
     for row, similarity in zip(rows, similarities, strict=True):
         row |= {"held_out": held_out[similarity.argmax()], "similarity": float(similarity.max())}
     write_json(job.output / "resemblance.json", rows)

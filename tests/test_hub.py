@@ -115,3 +115,11 @@ def test_offline_an_unlisted_copy_serves_unless_its_pooling_is_in_doubt(hub):
         hub.cache / f"models/{DEFAULT_MODEL}".replace("/", "--")
     )
     assert read_layout(EncoderSpec()).pooling == ("mean",)
+
+
+def test_offline_a_copy_without_subfolders_serves_for_mean_pooling_only(hub):
+    shutil.rmtree(model_folder(MODEL, "main") / "1_Pooling")
+    hub.failing = "/"
+    assert read_layout(EncoderSpec(model=MODEL, pooling="mean")).limit == 256
+    with pytest.raises(InputError, match="unfinished"):
+        read_layout(EncoderSpec(model=MODEL))

@@ -12,12 +12,13 @@ WEIGHTS = [("model*.safetensors", "adapter_model.safetensors"), ("pytorch_model*
 LISTING_SECONDS = 15
 
 
-def model_folder(model: str, revision: str) -> Path:
+def model_folder(model: str, revision: str, *, subfolders: bool = True) -> Path:
     """The folder of a model's files. A download that was cut short is finished first.
 
     transformers takes a missing file for one that the model never had, and carries on with
     defaults. So a cached copy is held against the hub's listing, which is cached beside it:
     compute nodes need no network, and a moving branch cannot change a model during a run.
+    With `subfolders` false, a cached copy will do that is whole but for them.
     """
     if Path(model).is_dir():
         return Path(model)
@@ -25,7 +26,8 @@ def model_folder(model: str, revision: str) -> Path:
 
     with loading(model):
         cached, listing = cached_snapshot(model, revision), hub_listing(model, revision)
-        if cached and listing and _is_whole(cached, listing):
+        wanted = [name for name in listing if subfolders or "/" not in name]
+        if cached and wanted and _is_whole(cached, wanted):
             return cached
         try:
             return _download(model, cached.name if cached else revision)

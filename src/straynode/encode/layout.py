@@ -19,6 +19,7 @@ POOLING_SWITCHES = {
     "pooling_mode_lasttoken": "lasttoken",
 }
 LAYERS = {"Dense", "LayerNorm", "Normalize", "Dropout"}
+READING = "sentence_*_config.json"
 NO_LIMIT = 1 << 30
 
 
@@ -41,14 +42,18 @@ class Layout:
 
 
 def read_layout(spec: EncoderSpec) -> Layout:
-    folder = model_folder(spec.model, spec.revision)
+    # The default model is known to pool by the mean, so a copy without its settings will do.
+    plain = spec.pooling == "mean" or spec.model == DEFAULT_MODEL
+    folder = model_folder(spec.model, spec.revision, subfolders=not plain)
     with loading(spec.model):
-        if spec.pooling == "model" and (folder / "modules.json").is_file():
-            return _sentence_layout(spec, folder)
-        # The default model is known to need none of the files that such a copy may lack.
-        from_hub = folder != Path(spec.model) and spec.model != DEFAULT_MODEL
-        if spec.pooling == "model" and from_hub and not hub_listing(spec.model, spec.revision):
+        # Only the hub's listing shows that a model has no such files.
+        stated = all(any(folder.glob(name)) for name in ("modules.json", READING))
+        if not (
+            plain or stated or Path(spec.model).is_dir() or hub_listing(spec.model, spec.revision)
+        ):
             raise unfinished(spec.model)
+        if not plain and (folder / "modules.json").is_file():
+            return _sentence_layout(spec, folder)
         limit = min(spec.max_tokens or DEFAULT_TOKENS, _most_tokens(folder))
         return Layout(spec.model, folder, spec.prefix or "", limit)
 
@@ -64,7 +69,7 @@ def _sentence_layout(spec: EncoderSpec, folder: Path) -> Layout:
     if kinds[:2] != ["Transformer", "Pooling"] or not LAYERS.issuperset(kinds[2:]):
         raise _unsupported(spec, f"is made of {', '.join(kinds)}")
     body, pooling_folder, *layer_folders = (path for _, path in modules)
-    reading = next(map(read_json, sorted(body.glob("sentence_*_config.json"))), {})
+    reading = next(map(read_json, sorted(body.glob(READING))), {})
     if "message" in reading.get("modality_config", {}) or reading.get("processing_kwargs"):
         raise _unsupported(spec, "reads texts through a chat template or a processor")
     pooling = read_json(pooling_folder / "config.json")

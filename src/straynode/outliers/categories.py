@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from straynode.encode.names import name_similarity
 from straynode.errors import StraynodeError
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
@@ -13,7 +14,7 @@ from straynode.llm.request import Request
 from straynode.llm.schemas import fixed_list, record
 
 ROUNDS = 4
-# Cosine similarity of two names under the default encoder at which they mean the same.
+# The `name_similarity` from which two names mean the same.
 SAME_MEANING = 0.7
 NAME_CHARACTERS = 48
 
@@ -81,8 +82,7 @@ def restated(name: str, others: list[str], embed: Embed) -> str | None:
     for other in others:
         if _words(other) and _words(other) <= words:
             return other
-    vectors = embed([text.lower() for text in [name, *others]])
-    similarity = vectors[1:] @ vectors[0]
+    [similarity] = name_similarity([name], others, embed)
     return others[similarity.argmax()] if similarity.max() >= SAME_MEANING else None
 
 

@@ -7,7 +7,7 @@ from straynode.report.page import Section
 from straynode.report.runs import Run, grouped
 from straynode.report.tables import Cell, Number, Table
 
-# Cosine similarity of two names, under the default encoder, from which they are called alike.
+# The `name_similarity` from which two names are called alike.
 # It errs on the side of reporting a guess.
 RESEMBLES = 0.5
 SAMPLES = 4
@@ -48,7 +48,8 @@ def _categories(sets: list[Run]) -> list[Table]:
             "Categories that resemble a held-out class",
             ["Data set", "LLM", "Categories", "Resembling", "Category (held-out class)"],
             counts,
-            f"Those whose names have a cosine similarity of {RESEMBLES} or more under the encoder.",
+            f"Those whose names have a cosine similarity of {RESEMBLES} or more, on the scale of "
+            "the default encoder.",
         ),
         Table(
             "Every category",
