@@ -69,7 +69,7 @@ def _sentence_layout(spec: EncoderSpec, folder: Path) -> Layout:
     if kinds[:2] != ["Transformer", "Pooling"] or not LAYERS.issuperset(kinds[2:]):
         raise _unsupported(spec, f"is made of {', '.join(kinds)}")
     body, pooling_folder, *layer_folders = (path for _, path in modules)
-    reading = next(map(read_json, sorted(body.glob(READING))), {})
+    reading: dict[str, Any] = next(map(read_json, sorted(body.glob(READING))), {})
     if "message" in reading.get("modality_config", {}) or reading.get("processing_kwargs"):
         raise _unsupported(spec, "reads texts through a chat template or a processor")
     pooling = read_json(pooling_folder / "config.json")
