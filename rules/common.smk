@@ -22,6 +22,7 @@ from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import assemble
 from straynode.workflow.config_files import read_config_file
 from straynode.workflow.forking import start_server
+from straynode.workflow.location import check_platform
 from straynode.workflow.preflight import check_llms
 from straynode.workflow.resources import shared_libraries, wants_gpu
 
@@ -50,6 +51,7 @@ wildcard_constraints:
 # Not while parsing: a dry run, or a target that asks no LLM, needs no key.
 onstart:
     with exit_on_error():
+        check_platform()
         HELD_LOCKS.append(claim_working_directory())
         jobs = list(workflow.dag.needrun_jobs())
         check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))

@@ -62,7 +62,7 @@ def test_no_option_loses_an_edge_unsaid(read):
     assert "read as an edge" in notes
     assert "Dropped 1 of 2 edges" in read(NODES, "8,9\n1,2\n", drop_missing_edges=True)[1]
     with pytest.raises(InputError, match="the nodes have ids such as '1'"):
-        read(NODES, "source,target\n" + "1,P-2\n" * 20, drop_missing_edges=True)
+        read(NODES, "source,target\n" + "1,P-2\n" * 20)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_a_text_that_pandas_wrote_as_a_formula_is_kept(tmp_path):
         (limits, "MAX_FILE_BYTES", b"1,%b,x\n" % (b"a" * 995), "holds more than"),
         (limits, "MAX_ROW_BYTES", b"a" * 1000, "has a row of more than"),
         (assemble, "MAX_NODES", b'1,"\n",x\n' + b"\n" * 992, "has more than 1,000,000 rows"),
-        (limits, "_free_memory", b"1,%b,x\n" % (b"a" * 995), "needs at least"),
+        (limits, "_free_memory", b"1,%b,x\n" % (b"a" * 995), "too large for the free memory"),
     ],
     ids=["bytes", "row", "rows", "memory"],
 )

@@ -333,6 +333,8 @@ def test_outliers(write):
     assert read_outliers(write("o.csv", "Label;Text\nx;a, b\n;c\n")) == (["a, b", "c"], ["x", ""])
     assert read_outliers(write("o.csv", 'text\n"a, b"\n\nc\n')) == (["a, b", "c"], ["", ""])
     assert "row 2: the text is empty" in refusal(read_outliers, write("o.csv", "label,text\nx,\n"))
+    assert read_outliers(write("o.csv", 'sep=,\ntext,label\n"a\nb\nc",\n'))[0] == ["a\nb\nc"]
+    assert read_outliers(write("o.tsv", 'text\n"a\nb\nc"\n'))[0] == ["a\nb\nc"]
     assert "no outliers" in refusal(read_outliers, write("o.csv", "text\n"))
 
 

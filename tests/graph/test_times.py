@@ -28,6 +28,8 @@ LAYOUTS = [
     *("%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.%f+00:00", "%Y/%m/%d", "%Y%m%d"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y %H:%M", "%m/%d/%y %I:%M %p", "%d-%m-%Y", "%Y年%m月%d日"),
     *("%d %B %Y", "%b %d, %Y", "%d/%b/%y %I:%M %p", "%a, %d %b %Y %H:%M:%S GMT", "%d-%b-%y"),
+    *("%d/%b/%Y:%H:%M:%S +0000", "%d-%b-%y %I.%M.%S.%f %p", "%Y/%m/%d %I:%M %p"),
+    *("%a %b %d %Y 01:00:00 GMT+0100 (Central European Time)", "%Y-%m-%dT00:00Z[Europe/London]"),
 ]
 OTHERS = {
     "seconds": seconds,
@@ -56,6 +58,7 @@ def test_the_spelling_changes_no_time(offsets, layout):
 
 def test_years_zones_and_gaps():
     np.testing.assert_array_equal(read(["2020", "NA", "2021.5"])[0], [2020, np.nan, 2021.5])
+    np.testing.assert_array_equal(read(["2020-01-01", "0001-01-01 00:00"])[0], [2020, np.nan])
     np.testing.assert_array_equal(read([3, -44], "Year")[0], [3, -44])
     assert read(["2021-01-01T02:00+02:00", "1 Jan 2021 01:00 +0100"])[0].tolist() == [2021, 2021]
 

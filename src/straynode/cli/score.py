@@ -70,9 +70,7 @@ def main(arguments: list[str]) -> None:
     with detector.privacy.kept_in(*outs), as_private_as(inputs, *outs):
         replace_own(outs, partial(write_table, review.flags), check_outs)
     for note in checks["notes"]:
-        print(note)
-    if checks["dropped_edges"]:
-        print(f"Dropped {checks['dropped_edges']:,} edges to missing nodes.")
+        print(options.with_options(note))
     if asked.edges and (alone := checks["isolated_nodes"]):
         print(f"{alone:,} new nodes have no edge in {asked.edges}, and were judged by text alone.")
     print(f"{summary(review, 'new')}Queue: {asked.out}")

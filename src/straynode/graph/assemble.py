@@ -174,16 +174,14 @@ def _links(edges: Columns, ids: pa.Array, nodes_source: str, options: TableOptio
     rows, sides = np.nonzero(pairs < 0)
     missing = show(ends.take(rows[:100] + sides[:100] * len(pairs)).unique().to_pylist())
     share = f"{broken.sum():,} of {counted(len(pairs), 'edge')}"
-    cause = f"{share} name an id that is not in {nodes_source} ({missing})"
-    if (pairs < 0).all(axis=0).any() and len(pairs) >= FEW_EDGES:
-        raise edges.error(
-            rows[0],
-            f"{cause}; the nodes have ids such as {show(ids[:3].to_pylist())}, so name the columns "
-            "that match with `id_column`, `source_column` and `target_column`, or give no edges",
-        )
     if not options.drop_missing_edges:
-        raise edges.error(
-            rows[0], f"{cause}; add those nodes, or drop these edges with `drop_missing_edges`"
-        )
+        advice = "add those nodes, or drop these edges with `drop_missing_edges`"
+        if broken.all() and len(pairs) >= FEW_EDGES:
+            advice = (
+                f"the nodes have ids such as {show(ids[:3].to_pylist())}, so name the columns that "
+                "match with `id_column`, `source_column` and `target_column`"
+            )
+        cause = f"{share} name an id that is not in {nodes_source} ({missing})"
+        raise edges.error(rows[0], f"{cause}; {advice}")
     notes.append(f"Dropped {share} for naming an id that no node has ({missing}).")
     return Links(pairs[~broken], int(broken.sum()), notes)

@@ -114,7 +114,8 @@ def _parse_json_lines(source: str, data: bytearray, wanted: Wanted) -> Columns:
         return [name if name in keys else spelled.get(fold(name)) for name in names]
 
     columns: list[list[Any]] = [[] for _ in names]
-    rows, layouts = [], {}
+    layouts: dict[tuple[str, ...], int] = {}
+    rows = []
     for row, record in _records(source, data):
         layouts.setdefault(layout := tuple(record), row)
         rows.append(row)

@@ -11,6 +11,7 @@ from straynode.graph.columns import Wanted, counted, fold, show
 
 HEADER_WITHIN_LINES = 50
 COMMENT = ("#", "%", "//")
+EXCEL_HINT = "sep="
 USUAL_ENDS, NUMBERED_COLUMNS = ["source", "target"], ["0", "1"]
 
 
@@ -37,7 +38,8 @@ def find_header(source: str, lines: Sequence[Line], wanted: Wanted) -> tuple[Lin
         return found, not found and len(line.names) > 1 and line.separator != " ", -line.number
 
     lines = sorted(lines, key=lambda line: line.number)
-    best, notes = max(lines, key=fit), []
+    best = max(lines, key=fit)
+    notes: list[str] = []
     if wanted.fits(best.names):
         best, notes = _checked_for_ids(best, wanted)
     elif first := _first_of_no_header(source, lines, wanted):
@@ -57,13 +59,13 @@ def find_header(source: str, lines: Sequence[Line], wanted: Wanted) -> tuple[Lin
             len(line.names) == len(best.names) > 1
             and all(line.names[places[name][0]].strip() for name in wanted.required)
             and line.number == best.number - 1
-            and not line.names[0].startswith(COMMENT)
+            and not line.names[0].startswith((*COMMENT, EXCEL_HINT))
         ):
             raise InputError(
                 f"{source}, row {best.number}: this looks like data, but the header comes after "
                 "it; move the header to the top, or delete the row if it is a title"
             )
-    if titles := [line for line in above if not re.match("sep=", line.names[0])]:
+    if titles := [line for line in above if not line.names[0].startswith(EXCEL_HINT)]:
         notes.append(f"Skipped {counted(len(titles), 'line')} at the top of {wanted.name}.")
     return best, notes
 

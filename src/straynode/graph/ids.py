@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+")
 ROUNDED_FROM = 10**11  # Excel saves a longer number as 1.23457E+11
 AMBIGUOUS = -1
 
-Ids = Sequence[str] | pa.Array | pa.ChunkedArray
+Ids: TypeAlias = Sequence[str] | pa.Array | pa.ChunkedArray
 
 
 def match_ids(given: Ids, known: Ids) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,6 @@ MAX_FILE_BYTES = 16 << 30
 MAX_ROW_BYTES = 1 << 28
 # The least that reading takes. A table that passes may still be too large.
 COPIES_HELD, BYTES_PER_ROW = 2, 48
-LESS = "use a part of it, or a machine with more"
 
 
 def check_bytes(source: str, size: int) -> None:
@@ -30,12 +29,15 @@ def row_too_long(source: str) -> InputError:
 def check_memory(source: str, size: int, rows: int = 0) -> None:
     """Asked beforehand, as the system may kill a process rather than refuse it memory."""
     check_bytes(source, size)
-    needed, free = COPIES_HELD * size + BYTES_PER_ROW * rows, _free_memory()
-    if needed > free:
-        raise InputError(
-            f"{source} needs at least {needed / 2**30:.1f} GiB of memory, and the limit here is "
-            f"{free / 2**30:.1f} GiB: {LESS}"
-        )
+    if COPIES_HELD * size + BYTES_PER_ROW * rows > _free_memory():
+        raise _too_large(source)
+
+
+def _too_large(source: object) -> InputError:
+    return InputError(
+        f"{source} is too large for the free memory, which is the limit here: use a part of it, or "
+        f"a machine with more (a file may hold up to {MAX_FILE_BYTES >> 30} GiB)"
+    )
 
 
 @contextmanager
@@ -43,13 +45,13 @@ def within_memory(source: object) -> Iterator[None]:
     try:
         yield
     except MemoryError:
-        raise InputError(f"{source} is too large for the memory limit here: {LESS}") from None
+        raise _too_large(source) from None
 
 
 def check_text(source: str, chunks: Iterable[bytes], max_rows: int, quotes: bool) -> None:
     """Measures a text file while holding one chunk of it. Rows are counted exactly later."""
     size = rows = line_start = 0
-    in_quotes = False
+    in_quotes, free = False, _free_memory()
     for chunk in chunks:
         ends = [end for end in map(chunk.find, b"\n\r") if end >= 0]
         if size + min(ends, default=len(chunk)) - line_start > MAX_ROW_BYTES:
@@ -58,6 +60,8 @@ def check_text(source: str, chunks: Iterable[bytes], max_rows: int, quotes: bool
             line_start = size + max(map(chunk.rfind, b"\n\r")) + 1
         size += len(chunk)
         check_bytes(source, size)
+        if size > free:
+            raise _too_large(source)
         wide = b"\0" in chunk  # in UTF-16, a line feed's byte is also half of other characters
         codes = np.frombuffer(chunk, "<u2" if wide else "u1", len(chunk) // (1 + wide))
         row_ends = codes == ord("\n")

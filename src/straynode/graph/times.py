@@ -12,12 +12,24 @@ from straynode.graph.columns import Columns, counted, fold, show
 from straynode.graph.spec import TableOptions
 
 USUAL_NAMES = ("year", "time")
-NO_TIME = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n", "unknown"}
-NO_TIME |= {"0000-00-00", "0000-00-00 00:00:00"}
+# Databases write their least or greatest date for none.
+NO_TIME = re.compile(
+    r"|-|#?n/?a|<na>|nan|nat|none|null|\\n|unknown|(?:0000-00-00|0001-01-01|9999-12-31).*", re.I
+)
 ODD_SHARE = 0.05  # of a usual column's cells may be no date
 NUMBER = re.compile(r"(?!\d[.,]\d{3}$)-?\d+(?:[.,]\d+)?(?:e\+?\d+)?", re.I)  # not 2.020
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 MAY_BE_A_DATE = r"(?=.{4,60}$)(?:.*\d{4}|\D*\d\d?\W+\w+\W+\d\d|.*[a-zA-Z]{3}\W+\d\d)"
+# What the parsers stumble over: Chinese dates, a zone's name after its offset (JavaScript, Java),
+# the colon of web server logs, and Oracle's points in a time of day.
+RESPELLINGS = {
+    "[年月]": "-",
+    "日": " ",
+    r"(?:GMT|UTC)(?=[-+]\d)|\s*[(\[][^\d]+[)\]]$": "",
+    r"(?<=/\d{4}):": " ",
+    r"(-\d+ \d\d)\.(\d\d)\.(\d\d)\b": r"\1:\2:\3",
+}
+JIRA = "%d/%b/%y %I:%M %p"
 DIGITS_ONLY = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 EXCEL_DAYS, EXCEL_DAY_OF_1970 = (20_000, 80_000), 25_569
 UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
@@ -41,7 +53,7 @@ def read_times(nodes: Columns, options: TableOptions) -> tuple[np.ndarray | None
     for name in filter(nodes.cells.__contains__, time_columns(options)):
         encoded = nodes.cells[name].dictionary_encode()
         values, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
-        given = np.array([value.lower() not in NO_TIME for value in values])
+        given = np.array([not NO_TIME.fullmatch(value) for value in values])
         if not given.any():
             continue
         # A column that is merely called `time` may hold durations.
@@ -120,19 +132,22 @@ def _from_dates(values: list[str], day_first: bool | None) -> _Reading:
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
-    values, assumed = _year_first(values, day_first)
-    texts = pd.Series(values, dtype=object).replace({"[年月]": "-", "日": " "}, regex=True)
+    texts = pd.Series(values, dtype=object)
+    for pattern, plain in RESPELLINGS.items():
+        texts = texts.str.replace(pattern, plain, regex=True)
+    values, assumed = _year_first(texts.tolist(), day_first)
+    texts = pd.Series(values, dtype=object)
     left = texts[texts.str.match(MAY_BE_A_DATE)]
     years = np.full(len(values), np.nan)
     if left.empty:
         return _Reading(years)
     # One layout for all is many times faster than parsing each, which is left for the rest.
-    dated = left.iloc[0][:4].isdigit()
-    for layout in ("ISO8601", guess_datetime_format(left.iloc[0]) if dated else None):
-        if layout:
-            dates = pd.to_datetime(left, format=layout, errors="coerce", utc=True)
-            years[left.index] = _years(dates.dt.tz_localize(None).to_numpy("datetime64[ms]"))
-            left = left[dates.isna()]
+    guessed = guess_datetime_format(left.iloc[0]) if left.iloc[0][:4].isdigit() else None
+    # Year, day, month is nobody's order, but is guessed for a date such as 2021-13-01.
+    for layout in ("ISO8601", JIRA, *[guessed] * bool(re.match(r"%Y\W*%m", guessed or ""))):
+        dates = pd.to_datetime(left, format=layout, errors="coerce", utc=True)
+        years[left.index] = _years(dates.dt.tz_localize(None).to_numpy("datetime64[ms]"))
+        left = left[dates.isna()]
     years[left.index] = _since_1970(np.array([_seconds(value) for value in left]))
     return _Reading(years, assumed)
 
@@ -166,11 +181,10 @@ def _seconds(value: str) -> float:
 
     try:
         moment = parse(value, default=datetime.min, tzinfos=lambda _, offset: offset or UTC)
-    except (ValueError, OverflowError):
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, ArithmeticError):
         return np.nan
-    if moment.year < 1000:
-        return np.nan
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds if moment.year >= 1000 else np.nan
 
 
 def _since_1970(seconds: np.ndarray) -> np.ndarray:

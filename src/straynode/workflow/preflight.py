@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 
 import numpy as np
 from safetensors import SafetensorError
@@ -52,6 +53,14 @@ def check_outlier_file(dataset: Dataset, outliers: Artifact) -> None:
         from straynode.graph.tables import read_outliers
 
         read_outliers(outliers.files["outliers"], dataset.table_options())
+
+
+def check_word2vec() -> None:
+    if find_spec("gensim") is None:
+        raise InputError(
+            "the word2vec methods need gensim, which comes with straynode only up to Python 3.13: "
+            "install it, use such a Python, or take them out of `shift.methods`"
+        )
 
 
 def check_llms(pending: Iterable[Artifact]) -> None:

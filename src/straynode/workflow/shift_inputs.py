@@ -11,7 +11,7 @@ from straynode.shift.recorded import ClassFinder, read_lines
 from straynode.shift.spec import Shift, WordSpec
 from straynode.store.plan import Artifact
 from straynode.workflow.planner import Planner, file_format
-from straynode.workflow.preflight import classes_of
+from straynode.workflow.preflight import check_word2vec, classes_of
 
 PROMPTS = "shift/prompts"
 # The keys of `shift.questions` that each prompt reads, so that no other changes a job's key.
@@ -56,6 +56,8 @@ class ShiftInputs:
             return self._with_encoder(spec).add("embed_nodes", about, encoder=True, inputs=inputs)
         if isinstance(spec, LLMSpec):
             return self.planner.add("embed_hosted", about, llm=spec, inputs=inputs)
+        if spec.words == "word2vec":
+            self.planner.checks["gensim"] = check_word2vec
         return self.planner.add("embed_words", about, inputs=inputs, **self._word_recipe(spec))
 
     @property
