@@ -42,7 +42,7 @@ def test_short_texts_in_another_language_get_the_multilingual_encoder(language):
     assert MULTILINGUAL in reason
 
 
-@pytest.mark.parametrize(("foreign", "switches"), [(3, False), (25, True)])
+@pytest.mark.parametrize(("foreign", "switches"), [(3, False), (10, True)])
 def test_a_mixed_corpus_switches_for_a_real_share_and_not_for_a_few(foreign, switches):
     texts = numbered(ENGLISH, 100 - foreign) + numbered(OTHERS["German"], foreign)
     assert (choose_encoder(texts)[0].model == MULTILINGUAL) == switches

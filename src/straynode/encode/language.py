@@ -13,8 +13,8 @@ SAMPLED_TEXTS, SAMPLED_CHARACTERS = 1000, 600
 # The log-likelihood by which another language must beat English. Short titles, names and code
 # often lean to some other language, but seldom by this much.
 CLEAR_LEAD = 10
-# From this share of texts in other languages, the multilingual encoder is chosen.
-FOREIGN_SHARE = 0.1
+# The multilingual encoder draws level at a share near 5%, and English texts can seem 3% foreign.
+FOREIGN_SHARE = 0.07
 ENGLISH, NO_LANGUAGE = "en", "zxx"
 
 
