@@ -5,6 +5,7 @@ import pytest
 
 from straynode.config import parse_config
 from straynode.encode.cache import cached_vectors
+from straynode.encode.forget import note_use
 from straynode.files import write_json, write_text
 from straynode.fingerprint import fingerprint
 from straynode.workflow.tidy import tidy
@@ -57,7 +58,9 @@ def test_only_what_rests_on_this_folders_earlier_inputs_goes(tmp_path, moved, by
     left = [logs / f"{old_fit.name}.log", out / ".snakemake" / "backups" / "flags.csv"]
     for path in (*paid, *left, logs / f"{new_fit.name}.log"):
         write_text(path, "removed")
-    texts = ["kept", "removed", "in both", "of another program"]
+    texts = ["kept", "removed", "in both", "of another program", "tidied", "of a deleted store"]
+    note_use(["tidied", "of a deleted store"], cache, "2" * 24)
+    note_use(["tidied"], cache, new_fit.name)
     embedded_anew(texts, cache)
 
     tidy(out, config, "graph")
@@ -65,4 +68,4 @@ def test_only_what_rests_on_this_folders_earlier_inputs_goes(tmp_path, moved, by
     assert {path.exists() for path in (old, old_fit, killed)} == {moved == "store"}
     assert not any(map(Path.exists, left))
     assert [log.stem for log in logs.iterdir()] == [new_fit.name]
-    assert embedded_anew(texts, cache) == ["removed"] * (moved != "cache")
+    assert embedded_anew(texts, cache) == ["of a deleted store", "removed"] * (moved != "cache")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from straynode.encode.forget import note_use
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.store.job import Job
@@ -11,4 +12,7 @@ from straynode.store.job import Job
 
 def embed(job: Job, texts: Sequence[str]) -> np.ndarray:
     spec = EncoderSpec.model_validate(job.context["encoder"])
-    return (job.embed or embed_texts)(texts, spec, job.cache)
+    if job.embed:
+        return job.embed(texts, spec, job.cache)
+    note_use(texts, job.cache, job.output.parent.name)
+    return embed_texts(texts, spec, job.cache)

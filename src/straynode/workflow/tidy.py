@@ -12,6 +12,7 @@ from functools import cache as remembered
 from pathlib import Path
 
 from straynode.config import Config
+from straynode.encode.forget import digests_in, forget_vectors, uses
 from straynode.files import SCRATCH, read_json
 from straynode.store.locks import claim_working_directory
 from straynode.store.plan import MANIFEST
@@ -46,13 +47,8 @@ def tidy(folder: Path, config: Config, dataset: str) -> None:
         ]
         outdated = _outdated(stock, folder, dataset)
         # Vectors first: after a kill, the artifacts still tell which texts are to go.
-        if outdated and (caches := own_places(folder, config, "cache")):
-            from straynode.encode.forget import forget_vectors
-
-            removed = set(_texts(outdated)) - set(_texts(set(stock) - outdated))
-            for cache in caches:
-                forget_vectors(list(removed), cache)
-                _delete(cache.glob(f"embeddings/*/{SCRATCH}"))
+        for cache in own_places(folder, config, "cache"):
+            _forget(cache, outdated, set(stock) - outdated)
         for item in stock:
             if item.folder.parents[1] in stores and (item in outdated or not _origin(item.folder)):
                 remove(item)
@@ -62,6 +58,16 @@ def tidy(folder: Path, config: Config, dataset: str) -> None:
         _delete(log for log in logs if KEY.fullmatch(log.stem) and log.stem not in kept)
         _delete(sorted(folder.glob(".snakemake/log/*.snakemake.log"))[:-1])
         _delete([folder / ".snakemake" / "backups", *filter(Path.is_dir, folder.glob(SCRATCH))])
+
+
+def _forget(cache: Path, outdated: set[Stored], others: set[Stored]) -> None:
+    """Drop the vectors that only outdated, unfinished or deleted artifacts have used."""
+    keys, notes = {item.folder.name for item in others if item.complete}, uses(cache)
+    dead = {note for note, key in notes.items() if key not in keys}
+    if outdated or dead:
+        wanted = digests_in(notes.keys() - dead, _texts(item for item in others if item.complete))
+        forget_vectors(digests_in(dead, _texts(outdated)) - wanted, cache)
+        _delete(dead)
 
 
 def _outdated(stock: list[Stored], folder: Path, dataset: str) -> set[Stored]:
@@ -104,7 +110,7 @@ def _read_origin(manifest: Path) -> Origin | None:
 
 
 def _texts(artifacts: Iterable[Stored]) -> Iterator[str]:
-    """Those that may have been embedded."""
+    """Those that may have been embedded without a note, as from Python."""
     for item in artifacts:
         with suppress(*DAMAGED, PermissionError):
             yield from read_json(item.folder / "nodes.json")["texts"]
