@@ -5,7 +5,8 @@ import pytest
 from support.own_graph import tables
 
 from straynode import Detector
-from straynode.privacy import as_private_as
+from straynode.files import write_text
+from straynode.privacy import Privacy, as_private_as
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +65,13 @@ def test_another_groups_permission_is_not_passed_on(tmp_path):
     with as_private_as([source], out):
         out.write_text("text")
         assert mode_of(out) == 0o600
+
+
+def test_a_shared_cache_gets_private_files_in_folders_that_stay_open(tmp_path):
+    theirs = made(tmp_path / "cache" / "theirs", 0o644)
+    with Privacy.of([made(tmp_path / "nodes.csv", 0o600)]).for_new_files(theirs.parent):
+        write_text(mine := theirs.parent / "embeddings" / "model" / "mine", "text")
+    assert list(map(mode_of, [theirs, mine, *mine.parents[:2]])) == [0o644, 0o600, 0o755, 0o755]
 
 
 def test_blocks_may_end_in_any_order_as_those_of_threads_do(tmp_path):

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from straynode.privacy import make_folder
+
 Arrays = dict[str, np.ndarray]
 # Matches what is being written, or was when its writer was killed.
 SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
@@ -19,7 +21,7 @@ SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield scratch

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import takewhile
 from operator import or_
 from pathlib import Path
 from threading import Lock
@@ -24,6 +25,22 @@ def as_private_as(inputs: Iterable[Path | None], *outputs: Path) -> AbstractCont
     if they have them already.
     """
     return Privacy.of(inputs).kept_in(*outputs)
+
+
+def usual_umask() -> int:
+    """The umask outside any such block. With no block open it is -1, which `Popen` leaves be."""
+    with _CHANGING:
+        return _MASKS[0] if _MASKS else -1
+
+
+def make_folder(folder: Path) -> None:
+    """With the usual permissions, so that one private file shuts nobody out of a shared cache."""
+    missing = list(takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
+    folder.mkdir(parents=True, exist_ok=True)
+    if (umask := usual_umask()) >= 0:
+        for path in missing:
+            with suppress(PermissionError):  # a colleague has just made it
+                path.chmod(stat.S_IMODE(path.stat().st_mode) | 0o777 & ~umask)
 
 
 @dataclass(frozen=True)

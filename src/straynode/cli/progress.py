@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from straynode.cli.children import supervised
 from straynode.errors import StraynodeError
+from straynode.privacy import usual_umask
 from straynode.workflow.location import snakemake_command, workflow_root
 
 STEPS = {
@@ -57,6 +58,7 @@ def run_workflow(folder: Path, config: str, cores: int | None, uses_llm: bool = 
             command,
             LLM_SECONDS_TO_STOP if uses_llm else SECONDS_TO_STOP,
             cwd=folder,
+            umask=usual_umask(),  # each job sees to its own files, and the store may be shared
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
