@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from straynode.api import Detector as Detector
+    from straynode.project.project import Project as Project
+
+MODULES = {"Detector": "straynode.api", "Project": "straynode.project.project"}
 
 
 def __getattr__(name: str) -> Any:
     """`from straynode import Detector`, without loading its libraries for every other import."""
-    if name != "Detector":
+    if name not in MODULES:
         raise AttributeError(f"module 'straynode' has no attribute {name!r}")
     from importlib import import_module
 
-    return import_module("straynode.api").Detector
+    return getattr(import_module(MODULES[name]), name)

@@ -12,6 +12,10 @@ from straynode.errors import InputError, exit_on_error
 # `straynode.cli.<name>` defines `main(arguments: list[str])`, and is imported only when called.
 COMMANDS = {
     "detect": "flag the nodes of your graph that belong to no labelled class",
+    "next": "write the nodes to review next, with an empty `label` column",
+    "label": "learn from reviewers' verdicts or an LLM's; undo, rename and merge",
+    "add": "keep new nodes, and say what is unusual about them",
+    "export": "write every node with its label or its predicted class",
     "score": "flag new nodes with a saved detector",
     "data": "write a built-in graph as tables, to try `detect` on",
     "run": "run the workflow from any folder; takes Snakemake's options",

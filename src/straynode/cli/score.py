@@ -1,16 +1,14 @@
 """`straynode score`: judges new nodes with a saved detector."""
 
-import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from straynode.cli import options
+from straynode.cli import options, review
 from straynode.cli.main import Parser
 from straynode.errors import InputError
 
-DESCRIPTION = """Flag new nodes with the detector that `straynode detect` saved. Nothing is refitted
-and no LLM is called. Edges may join new nodes to the saved graph and to each other."""
+DESCRIPTION = """Flag new nodes with a project's detector, which knows its verdicts. The nodes are
+not kept, and no LLM is called. Edges may join them to the project's nodes and to each other."""
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
@@ -21,8 +19,7 @@ def main(arguments: list[str]) -> None:
     options.add_graph(parser, "the new nodes, with columns id and text")
     add("--out", type=Path, required=True, metavar="FILE", help=f"a table: {', '.join(SUFFIXES)}")
     options.add_rate(parser, "the rate that `detect` used")
-    add("--method", metavar="MODULE", help="the plug-in that `detect` used, which is then run")
-    add("--encoder", type=options.model, metavar="FOLDER", help="where a local encoder is now")
+    review.add_detector_options(parser)
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
     # CSV and TSV disarm text that looks like a formula, so exact values go beside them.
@@ -38,8 +35,6 @@ def main(arguments: list[str]) -> None:
     check_outs()
 
     from straynode.config import checked
-    from straynode.detect.origin import built_in_methods
-    from straynode.detect.saved import SavedDetector
     from straynode.detect.spec import Rate
     from straynode.graph.columns import MissingColumnError
     from straynode.graph.spec import TableOptions
@@ -49,13 +44,9 @@ def main(arguments: list[str]) -> None:
     from straynode.report.queue import summary
     from straynode.store.written import replace_own
 
-    # Only then, or the folder could supply a library that is looked for and not installed.
-    if asked.method and asked.method not in built_in_methods():
-        sys.path.append(str(Path.cwd()))
-    detector = SavedDetector.load(asked.folder, asked.method)
-    if asked.encoder:
-        moved = detector.encoder.model_copy(update={"model": asked.encoder})
-        detector = replace(detector, encoder=moved)
+    project = review.open_project(asked)
+    scene = project.folder.scene(fresh=True)
+    detector = scene.fit.saved
     table = checked(TableOptions, detector.table.model_dump() | options.table_options(asked))
     rate = options.given(asked, "false_alarm_rate", "fdr")
     with options.named_as_options():
@@ -65,15 +56,15 @@ def main(arguments: list[str]) -> None:
             if error.key in options.table_options(asked):
                 raise
             raise InputError(f"{error} (the name is the one that `detect` used)") from error
-    review = detector.score(extended, checked(Rate, rate) if rate else detector.rate)
+    judged = scene.judge(extended, checked(Rate, rate) if rate else None)
     # The table quotes the new nodes, and names nodes, classes and groups of the detector's.
     with detector.privacy.kept_in(*outs), as_private_as(inputs, *outs):
-        replace_own(outs, partial(write_table, review.flags), check_outs)
+        replace_own(outs, partial(write_table, judged.flags), check_outs)
     for note in checks["notes"]:
         print(options.with_options(note))
     if asked.edges and (alone := checks["isolated_nodes"]):
         print(f"{alone:,} new nodes have no edge in {asked.edges}, and were judged by text alone.")
-    print(f"{summary(review, 'new')}Queue: {asked.out}")
+    print(f"{summary(judged, 'new')}Queue: {asked.out}")
 
 
 def _check_out(out: Path, inputs: list[Path | None]) -> None:

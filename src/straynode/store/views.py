@@ -60,6 +60,10 @@ def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
     write_json(folder / JOURNAL, sorted(outputs.items()))
 
 
+def is_as_published(folder: Path, name: str) -> bool:
+    return _is_own(folder, name, _written(folder))
+
+
 def _written(folder: Path) -> set[tuple[str, str]]:
     """File names with their checksums. A damaged record vouches for no file."""
     written: set[tuple[str, str]] = set()

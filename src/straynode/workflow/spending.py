@@ -12,13 +12,14 @@ LEDGER = Path("ledger")
 TABLE = Path("results", "ledger.tsv")
 
 
-def publish_ledger() -> None:
+def publish_ledger(folder: Path = Path()) -> None:
     """Jobs call this as they end, failed ones too. As a rule's output it would lag behind."""
-    with FileLock(LOCAL / "ledger.lock"):  # or an older reading could be written last
-        rows = [row.values() for row in summarise_ledger(LEDGER)]
-        write_delimited(TABLE, [("stage", "model", *COLUMNS), *rows])
+    with FileLock(folder / LOCAL / "ledger.lock"):  # or an older reading could be written last
+        rows = [row.values() for row in summarise_ledger(folder / LEDGER)]
+        write_delimited(folder / TABLE, [("stage", "model", *COLUMNS), *rows])
 
 
-def spent_usd() -> float:
+def spent_usd(folder: Path = Path()) -> float:
     """What counts against the cap."""
-    return sum(row["cost_usd"] + row["unconfirmed_usd"] for row in summarise_ledger(LEDGER))
+    rows = summarise_ledger(folder / LEDGER)
+    return sum(row["cost_usd"] + row["unconfirmed_usd"] for row in rows)

@@ -1,0 +1,125 @@
+"""The detector that has learnt from a project's verdicts and added nodes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from straynode.detect.review import Review, review
+from straynode.detect.saved import SavedDetector
+from straynode.fingerprint import fingerprint, hash_bytes
+from straynode.graph.model import UNLABELLED, Graph
+from straynode.project import audit, learner
+from straynode.project.log import LLM
+from straynode.project.state import State
+
+# Among a refitted detector's checks: what it was fitted on.
+MADE_FROM = "project"
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a detector is to learn. `picked` nodes never calibrate it, and `audited` ones do."""
+
+    graph: Graph
+    picked: np.ndarray
+    audited: np.ndarray
+    strays: np.ndarray
+    made_from: dict[str, str]
+    is_the_files: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    saved: SavedDetector
+    made_from: dict[str, str]
+
+    @cached_property
+    def review(self) -> Review:
+        saved = self.saved
+        found = review(saved.graph, saved.features, saved.verdicts, saved.rate, saved.recipe.seed)
+        return found.named({group.number: group.name for group in saved.groups})
+
+    @cached_property
+    def by_node(self) -> pd.DataFrame:
+        """A row for each node, with no score, p-value or group where it was not judged."""
+        flags = self.review.flags.set_index("id").reindex(self.saved.graph.ids)
+        flags["flagged"] = flags["flagged"].eq(True)
+        return flags.reset_index(drop=True)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.by_node["p_value"].notna().any())
+
+
+def lesson_of(state: State) -> Lesson:
+    kept = np.flatnonzero(state.sizes)
+    labels = np.where(state.labels >= 0, np.searchsorted(kept, state.labels), UNLABELLED)
+    graph = replace(state.graph, labels=labels, classes=[state.classes[code] for code in kept])
+    # A label of the files that a reviewer confirmed is as random as it was.
+    given = [
+        node
+        for node, verdict in state.verdicts.items()
+        if not (verdict.confirms_file and state.file_label(node) == state.names[node])
+    ]
+    taught = np.intersect1d(given, np.flatnonzero(labels >= 0)).astype(np.int64)
+    audited = np.intersect1d(taught, [each.node for each in audit.sample(state)]).astype(np.int64)
+    strays = np.flatnonzero((state.labels == learner.OTHER) & (state.origins != LLM))
+    roles = (np.setdiff1d(taught, audited), audited, strays)
+    contents = [graph.classes, *(hash_bytes(part.tobytes()) for part in (labels, *roles))]
+    made_from = nodes_of(state) | {"labels": fingerprint(contents)}
+    base = state.nodes.base.graph
+    is_the_files = (
+        state.graph is base
+        and graph.classes == base.classes
+        and np.array_equal(labels, base.labels)
+        and not any(map(len, roles))
+    )
+    return Lesson(graph, *roles, made_from, is_the_files)
+
+
+def nodes_of(state: State) -> dict[str, str]:
+    return {"base": state.nodes.key[0], "added": fingerprint(state.nodes.key[1])}
+
+
+def fit_of(saved: SavedDetector) -> Fit:
+    return Fit(saved, saved.checks.get(MADE_FROM, {}))
+
+
+def features_of(state: State, last: Fit | None, cache: Path | None) -> np.ndarray:
+    """A vector for each node. The last fit has most, unless `detect` has run since."""
+    base, graph = state.nodes.base, state.graph
+    known = base
+    if last and last.made_from.get("base") == state.nodes.key[0]:
+        old = last.saved.graph.texts
+        known = last.saved if graph.texts[: len(old)] == old else base
+    if len(graph) == len(known.graph):
+        return known.features
+    return np.concatenate([known.features, embed(base, graph.texts[len(known.graph) :], cache)])
+
+
+def embed(base: SavedDetector, texts: list[str], cache: Path | None) -> np.ndarray:
+    return base._embed(texts, cache)
+
+
+def refit(base: SavedDetector, lesson: Lesson, features: np.ndarray, last: Fit | None) -> Fit:
+    """`base`'s recipe on the lesson. Groups keep the numbers and names that `last` gave them."""
+    from straynode.detect.crossfit import fit_for_new_nodes, judge_unlabelled
+    from straynode.detect.folds import deal_folds
+
+    graph, recipe = lesson.graph, base.recipe
+    whole = recipe.task(graph, features)
+    folds = deal_folds(graph.labels, recipe.seed, anchors=lesson.picked)
+    findings = judge_unlabelled(recipe, whole, folds)
+    saved = replace(
+        base,
+        graph=graph,
+        features=features,
+        checks=base.checks | {MADE_FROM: lesson.made_from},
+        models=fit_for_new_nodes(recipe, whole, folds),
+        verdicts=findings,
+        groups=review(graph, features, findings, base.rate, recipe.seed).groups,
+    )
+    return fit_of(saved)
