@@ -67,3 +67,17 @@ def test_the_named_classes_of_a_graph_object_are_meant():
 def test_a_column_of_names_is_refused():
     with pytest.raises(InputError, match=r"'label' has 9 different values on 10.*`label_column`"):
         read([f"Ticket {number % 9}" for number in range(10)])
+
+
+def test_one_example_of_each_class_is_no_column_of_names():
+    assert read([*"abcdef", *[""] * 20])[0] == [*"abcdef"]
+    assert read([*"abcdef"], keep_labels=[*"abc"])[0] == [*"abcdef"]
+
+
+def test_only_a_label_column_that_was_named_must_be_there():
+    frame = pd.DataFrame({"id": [1, 2], "text": "t"})
+    graph, checks = to_graph(frame)
+    assert (graph.labels.tolist(), graph.classes) == ([-1, -1], [])
+    assert "no column 'label'" in checks["notes"][0]
+    with pytest.raises(InputError, match="no column 'kind'"):
+        to_graph(frame, options=TableOptions(label_column="kind"))

@@ -32,13 +32,16 @@ FEW_EDGES = 20  # of more, some would join two nodes if the columns were the rig
 
 
 def node_columns(options: TableOptions, *, labelled: bool) -> Wanted:
-    required = (options.id_column, *options.text_columns, *[options.label_column] * labelled)
+    """A label column is required only if it has another name than the usual one."""
+    labels = (options.label_column,) * labelled
+    is_usual = options.label_column == TableOptions().label_column
+    required = (options.id_column, *options.text_columns, *labels * (not is_usual))
     times, named = time_columns(options), isinstance(options.time_column, str)
     keys = dict.fromkeys(times, "time_column") | dict.fromkeys(options.text_columns, "text_columns")
     keys |= {options.label_column: "label_column", options.id_column: "id_column"}
     return Wanted(
         required + times * (labelled and named),
-        times,
+        labels * is_usual + times,
         MAX_NODES,
         keys=keys,
         name="the nodes table",

@@ -45,6 +45,12 @@ class Classes(NamedTuple):
 
 def read_classes(nodes: Columns, options: TableOptions) -> Classes:
     """Each node's label, and the classes sorted by name."""
+    if options.label_column not in nodes.cells:
+        note = (
+            f"There is no column {options.label_column!r}, so no node has a label; if another "
+            "column holds classes, name it with `label_column`."
+        )
+        return Classes(np.full(len(nodes.rows), UNLABELLED), [], 0, [note])
     encoded = nodes.cells[options.label_column].dictionary_encode()
     spellings, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
     keys = list(map(_key, spellings))
@@ -104,7 +110,10 @@ def _placeholders(keys: set[str], options: TableOptions) -> tuple[set[str], set[
 
 
 def _check_variety(nodes: Columns, options: TableOptions, names: list[str], labelled: int) -> None:
-    if labelled >= FEW_LABELS and len(names) > MOST_CLASSES_PER_LABEL * labelled:
+    """Names fill their column. A few nodes with a class each are a project's first examples."""
+    unmeant = set(map(_key, names)) - set(map(_key, options.keep_labels))
+    is_filled = labelled >= max(FEW_LABELS, len(nodes.rows) / 2)
+    if is_filled and len(unmeant) > MOST_CLASSES_PER_LABEL * labelled:
         raise InputError(
             f"{nodes.source}: the column {options.label_column!r} has {len(names):,} different "
             f"values on {labelled:,} nodes ({show(names)}), so it holds names, not classes; name "
