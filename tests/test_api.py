@@ -49,7 +49,7 @@ def test_unknown_nodes_are_flagged_now_and_later(fitted):
     assert set(fitted.flags_["id"]) == set(NODES["id"][NODES["label"] == ""])
     alarms, found = shares_flagged(fitted.flags_, NODES)
     assert alarms < 0.12 < 0.8 < found
-    assert fitted.groups_["size"].sum() == fitted.flags_["flagged"].sum()
+    assert fitted.groups_["size"].tolist() == fitted.flags_["group"].value_counts().tolist()
     for edges in (NEW_EDGES, None):
         alarms, found = shares_flagged(fitted.predict(NEW_NODES, edges), NEW_NODES)
         assert alarms < 0.2 < 0.5 < found
@@ -124,7 +124,7 @@ def test_format_2_is_pinned(simple, tmp_path):
     }
     assert set(saved["groups"][0]) == {
         *("number", "size", "name", "terms", "typical", "centre", "reach"),
-        *("text_centre", "text_reach"),
+        *("text_centre", "text_reach", "members"),
     }
     parts = ("held", "train", "validation", "state/means")
     names = {f"{fold}/{part}" for fold in range(10) for part in parts}

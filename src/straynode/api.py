@@ -14,7 +14,7 @@ from straynode.config import checked
 from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_unlabelled
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels, deal_folds
 from straynode.detect.lookup import load_detector
-from straynode.detect.review import Review, review
+from straynode.detect.review import Review, review, review_again
 from straynode.detect.saved import SavedDetector, embed
 from straynode.detect.selfcheck import Trial, hide_each_class
 from straynode.detect.spec import FlagSpec, Rate
@@ -205,9 +205,9 @@ class Detector(BaseEstimator):
         saved, rate = self.saved_, self._rate()
         if self._review is None or self._review.rate != rate:
             saved.check_rate(rate)
-            found = review(saved.graph, saved.features, saved.verdicts, rate, saved.recipe.seed)
-            names = {group.number: group.name for group in saved.groups if rate == saved.rate}
-            self._review = found.named(names)
+            judged = saved.graph, saved.features, saved.verdicts, rate, saved.recipe.seed
+            same = rate == saved.rate
+            self._review = review_again(*judged, saved.groups) if same else review(*judged)
             self.saved_ = replace(saved, rate=rate, groups=self._review.groups)
         return self._review
 

@@ -1,40 +1,32 @@
-"""Groups flagged nodes into candidate classes, and describes each."""
+"""Groups strange nodes into candidate classes, describes each, and keeps its number and name."""
 
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import pdist, squareform
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.metrics import silhouette_score
-from sklearn.preprocessing import normalize
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
+from straynode.encode.cosine import unit
 from straynode.graph.model import Graph
+from straynode.text.terms import KEY_TERMS, key_terms
 
-CLUSTERED_NODES = 1500
-COMPONENTS = 12
-MOST_GROUPS = 15
-NODES_PER_GROUP = 8
-NEARLY_BEST = 0.9
-# One round cloud, cut anywhere, has a silhouette below this.
-NO_STRUCTURE = 0.12
-# A silhouette ignores scale, so it may cut one tight topic. Its parts' centres are this alike.
-SAME_TOPIC = 0.8
-# Of a group's own members, the share that lies outside what a new node must come within.
-FRINGE = 0.1
-# A few unrelated false alarms make a group too, and it must not take in whatever comes.
-LEAST_REACH = 0.3
-TYPICAL_MEMBERS, KEY_TERMS = 5, 8
-TEXTS_PER_GROUP, BACKGROUND_TEXTS, CHARACTERS_READ = 200, 2000, 1000
+TYPICAL_MEMBERS, NAMING_TERMS = 5, 3
+# A new node must come as near as all but this share of a group's members do, and nearer than all
+# but that share of the labelled nodes.
+FRINGE, LABELLED_IN_REACH = 0.1, 0.05
+LABELS_COMPARED = 1_000
+# Two fits' groups are the same one if this share of the smaller's members is in both.
+SHARED_MEMBERS = 1 / 3
 
 
 @dataclass(frozen=True)
 class Group:
-    """`typical` holds ids. A new node joins if its cosine with `centre` is `reach` or more.
+    """`members` holds ids, the most typical first; a detector of format 1 has only `typical`.
 
-    One with no edges is compared by text alone, with `text_centre` and `text_reach`.
+    A new node joins if its cosine with `centre` is `reach` or more. One with no edges is compared
+    by text alone, with `text_centre` and `text_reach`.
     """
 
     number: int
@@ -46,118 +38,179 @@ class Group:
     reach: float
     text_centre: list[float]
     text_reach: float
+    members: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """Unlabelled nodes, with their scores, their likeliest classes and whether each is flagged."""
+
+    nodes: np.ndarray
+    scores: np.ndarray
+    predicted: np.ndarray
+    flagged: np.ndarray
 
 
 def name_from(terms: list[str]) -> str:
     """What a group is called until an LLM names it."""
-    return ", ".join(terms[:3])
+    return ", ".join(terms[:NAMING_TERMS])
 
 
-def positions(graph: Graph, features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Unit vectors: a node's text plus the mean of its neighbours', less the labelled mean."""
-    centre = _labelled_mean(graph, features)
-    links = normalize(graph.adjacency[nodes], "l1")
-    around = links @ features - np.outer(links.sum(axis=1), centre)
-    return normalize(features[nodes] - centre + around)
-
-
-def group_nodes(
-    graph: Graph, features: np.ndarray, nodes: np.ndarray, seed: int, earlier: Sequence[Group] = ()
-) -> tuple[np.ndarray, list[Group]]:
-    """Each node's group number, and the new groups, largest first, numbered on from `earlier`."""
-    numbers = np.zeros(len(nodes), int)
-    if not len(nodes):
-        return numbers, []
-    rng, vectors = np.random.default_rng(seed), positions(graph, features, nodes)
-    texts = normalize(features[nodes] - _labelled_mean(graph, features))
-    if earlier:
-        numbers = np.where(
-            np.diff(graph.adjacency[nodes].indptr) > 0,
-            _join(vectors, [g.centre for g in earlier], [g.reach for g in earlier]),
-            _join(texts, [g.text_centre for g in earlier], [g.text_reach for g in earlier]),
-        )
-    if not len(rest := np.flatnonzero(numbers == 0)):
-        return numbers, []
-    clusters = _merge_alike(vectors[rest], _cluster(vectors[rest], rng))
-    found, sizes = np.unique(clusters, return_counts=True)
-    members = [rest[clusters == cluster] for cluster in found[np.argsort(-sizes, kind="stable")]]
-    key_terms = _key_terms(graph, [nodes[rows] for rows in members], rng)
-    groups = []
-    for number, (rows, terms) in enumerate(zip(members, key_terms, strict=True), len(earlier) + 1):
-        numbers[rows] = number
-        centre, reach = _extent(vectors[rows])
-        closeness = vectors[rows] @ centre
-        by_text: dict[str, str] = {}  # copies of one text would be one example
-        for node in nodes[rows[np.argsort(-closeness, kind="stable")[:TEXTS_PER_GROUP]]]:
-            by_text.setdefault(graph.texts[node], graph.ids[node])
-        typical = list(by_text.values())[:TYPICAL_MEMBERS]
-        extents = (centre, reach, *_extent(texts[rows]))
-        groups.append(Group(number, len(rows), name_from(terms), terms, typical, *extents))
-    return numbers, groups
-
-
-def _labelled_mean(graph: Graph, features: np.ndarray) -> np.ndarray:
+def labelled_mean(graph: Graph, features: np.ndarray) -> np.ndarray:
+    """The origin that a group's centres are measured from."""
     return features[graph.labels >= 0].mean(axis=0)
 
 
-def _extent(members: np.ndarray) -> tuple[list[float], float]:
+def positions(
+    features: np.ndarray, nodes: np.ndarray, links: csr_array, origin: np.ndarray
+) -> np.ndarray:
+    """Unit vectors: a node's text plus the mean of its neighbours'. `links` has a row a node."""
+    degrees = links.sum(axis=1)[:, None]
+    return unit(features[nodes] - origin + (links @ features - degrees * origin) / degrees.clip(1))
+
+
+def find_groups(
+    graph: Graph,
+    features: np.ndarray,
+    judged: Judged,
+    earlier: Sequence[Group] = (),
+    last_number: int = 0,
+) -> list[Group]:
+    """The groups, by number. One that an earlier fit had keeps its number and name.
+
+    The others are numbered from the largest down, after `earlier`'s and after `last_number`.
+    """
+    origin = labelled_mean(graph, features)
+    members = _members(graph, features, judged, np.arange(len(graph)))
+    found = _described(graph, features, members, origin)
+    return _numbered(found, earlier, max([last_number, *(group.number for group in earlier)]))
+
+
+def join_groups(
+    groups: Sequence[Group],
+    features: np.ndarray,
+    nodes: np.ndarray,
+    links: csr_array,
+    origin: np.ndarray,
+) -> np.ndarray:
+    """The number of each node's nearest group, or 0 if it is out of that group's reach.
+
+    Only the features of the node and of its neighbours, which its row of `links` names, are read.
+    """
+    if not groups:
+        return np.zeros(len(nodes), np.int64)
+    linked = np.diff(links.indptr)[:, None] > 0
+    points = positions(features, nodes, links, origin)
+    closeness = np.where(
+        linked,
+        points @ np.array([group.centre for group in groups]).T,
+        points @ np.array([group.text_centre for group in groups]).T,
+    )
+    reaches = np.where(linked, *np.array([(group.reach, group.text_reach) for group in groups]).T)
+    nearest = np.arange(len(nodes)), closeness.argmax(axis=1)
+    numbers = np.array([group.number for group in groups])[nearest[1]]
+    return np.where(closeness[nearest] >= reaches[nearest], numbers, 0)
+
+
+def groups_of_batch(
+    graph: Graph, features: np.ndarray, batch: Judged, origin: np.ndarray, last_number: int
+) -> list[Group]:
+    """The groups that new nodes form among themselves, beside a sample of the labelled nodes."""
+    members = _members(graph, features, batch, np.append(_some_labelled(graph), batch.nodes))
+    return _numbered(_described(graph, features, members, origin), (), last_number)
+
+
+def numbers_of(groups: Sequence[Group], ids: list[str]) -> np.ndarray:
+    """The number of the group that has each id as a member, or 0."""
+    numbers = {id_: group.number for group in groups for id_ in group.members}
+    return np.array([numbers.get(id_, 0) for id_ in ids], np.int64)
+
+
+def _members(
+    graph: Graph, features: np.ndarray, judged: Judged, nodes: np.ndarray
+) -> list[np.ndarray]:
+    """The clusters among `nodes`, largest first."""
+    if np.count_nonzero(judged.flagged) < 2:
+        return []
+    from straynode.detect.clusters import cluster
+
+    scores, known = np.full(len(graph), np.nan), graph.labels.copy()
+    flagged = np.zeros(len(graph), bool)
+    scores[judged.nodes], known[judged.nodes] = judged.scores, judged.predicted
+    flagged[judged.nodes] = judged.flagged
+    nodes = _shuffled(graph, nodes)
+    clusters = cluster(
+        graph.subgraph(nodes), features[nodes], scores[nodes], known[nodes], flagged[nodes]
+    )
+    members = [nodes[clusters == index] for index in range(clusters.max() + 1)]
+    return sorted(members, key=len, reverse=True)
+
+
+def _shuffled(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """An arbitrary order that does not depend on the order of the file's rows."""
+
+    def key(node: int) -> tuple[int, str]:
+        return zlib.crc32(graph.texts[node].encode(errors="replace")), graph.ids[node]
+
+    return np.array(sorted(nodes.tolist(), key=key), np.int64)
+
+
+def _some_labelled(graph: Graph) -> np.ndarray:
+    """The same share of every class, but two nodes at least."""
+    labelled = _shuffled(graph, np.flatnonzero(graph.labels >= 0))
+    share = LABELS_COMPARED / len(labelled)
+    classes = [labelled[graph.labels[labelled] == index] for index in range(graph.labels.max() + 1)]
+    return np.concatenate([nodes[: max(2, round(share * len(nodes)))] for nodes in classes])
+
+
+def _described(
+    graph: Graph, features: np.ndarray, members: list[np.ndarray], origin: np.ndarray
+) -> list[Group]:
+    if not members:
+        return []
+
+    def in_context(nodes: np.ndarray) -> np.ndarray:
+        return positions(features, nodes, graph.adjacency[nodes], origin)
+
+    labelled = _some_labelled(graph)
+    others, other_texts = in_context(labelled), unit(features[labelled] - origin)
+    texts = [[graph.texts[node] for node in nodes] for nodes in members]
+    groups = []
+    for nodes, terms in zip(members, key_terms(texts, graph.texts), strict=True):
+        points = in_context(nodes)
+        centre, reach = _extent(points, others)
+        ids = [graph.ids[node] for node in nodes[np.argsort(-points @ centre, kind="stable")]]
+        extents = centre, reach, *_extent(unit(features[nodes] - origin), other_texts)
+        described = name_from(terms), terms, ids[:TYPICAL_MEMBERS]
+        groups.append(Group(0, len(ids), *described, *extents, members=ids))
+    return groups
+
+
+def _extent(members: np.ndarray, labelled: np.ndarray) -> tuple[list[float], float]:
     """Centre and reach. A member is measured against the others' centre, as a new node would be."""
     total = members.sum(axis=0, keepdims=True)
-    others = normalize(total - members) if len(members) > 1 else members
-    closeness = (members * others).sum(axis=1)
-    reach = max(float(np.quantile(closeness, FRINGE)), LEAST_REACH)
-    return normalize(total)[0].tolist(), reach
+    centre, closeness = unit(total)[0], (members * unit(total - members)).sum(axis=1)
+    least = np.quantile(labelled @ centre, 1 - LABELLED_IN_REACH)
+    return centre.tolist(), float(max(np.quantile(closeness, FRINGE), least))
 
 
-def _join(vectors: np.ndarray, centres: list[list[float]], reaches: list[float]) -> np.ndarray:
-    """The number of each vector's nearest group, or 0 if it is out of that group's reach."""
-    similarity = vectors @ np.array(centres).T
-    nearest = similarity.argmax(axis=1)
-    return np.where(similarity.max(axis=1) >= np.array(reaches)[nearest], 1 + nearest, 0)
-
-
-def _cluster(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Ward's tree on a sample, cut into the fewest groups whose silhouette is nearly the best."""
-    sample = vectors[rng.permutation(len(vectors))[:CLUSTERED_NODES]]
-    most = min(MOST_GROUPS, len(sample) // NODES_PER_GROUP)
-    if most < 2:
-        return np.zeros(len(vectors), int)
-    axes = np.linalg.svd(sample, full_matrices=False)[2][:COMPONENTS]
-    points = normalize(sample @ axes.T)
-    distances = pdist(points).round(6)
-    tree, square = linkage(distances, "ward"), squareform(distances)
-    cuts = [cut for count in range(2, most + 1) if np.ptp(cut := fcluster(tree, count, "maxclust"))]
-    quality = np.array([silhouette_score(square, cut, metric="precomputed") for cut in cuts])
-    if quality.max(initial=0) < NO_STRUCTURE:
-        return np.zeros(len(vectors), int)
-    best = cuts[np.argmax(quality >= NEARLY_BEST * quality.max())]
-    centres = normalize([points[best == cluster].mean(axis=0) for cluster in np.unique(best)])
-    return (vectors @ (centres @ axes).T).argmax(axis=1)
-
-
-def _merge_alike(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    found, places = np.unique(clusters, return_inverse=True)
-    centres = normalize([vectors[clusters == cluster].mean(axis=0) for cluster in found])
-    return connected_components(centres @ centres.T >= SAME_TOPIC, directed=False)[1][places]
-
-
-def _key_terms(graph: Graph, groups: list[np.ndarray], rng: np.random.Generator) -> list[list[str]]:
-    """The words with the largest p log(p / q): p of a group's texts have one, and q of all."""
-    samples = [rng.permutation(nodes)[:TEXTS_PER_GROUP] for nodes in groups]
-    samples.append(rng.permutation(len(graph))[:BACKGROUND_TEXTS])
-    texts = [graph.texts[node][:CHARACTERS_READ] for node in np.concatenate(samples)]
-    counter = CountVectorizer(
-        binary=True, stop_words="english", token_pattern=r"\b[^\W\d_][\w]{1,29}\b"
-    )
-    try:
-        counts = counter.fit_transform(texts)
-    except ValueError:  # no text has a word
-        return [[] for _ in groups]
-    rows = np.split(np.arange(len(texts)), np.cumsum([len(sample) for sample in samples])[:-1])
-    *shares, overall = (np.asarray(counts[part].mean(axis=0)).ravel() for part in rows)
-    words, floor = counter.get_feature_names_out(), 1 / len(rows[-1])
-    gains = [share * np.log((share + floor) / (overall + floor)) for share in shares]
-    return [
-        [str(words[at]) for at in np.argsort(-gain, kind="stable")[:KEY_TERMS] if gain[at] > 1e-6]
-        for gain in gains
-    ]
+def _numbered(found: list[Group], earlier: Sequence[Group], last_number: int) -> list[Group]:
+    before = [set(group.members or group.typical) for group in earlier]
+    shared = np.zeros((len(found), len(earlier)))
+    for row, column in np.ndindex(shared.shape):
+        count = len(before[column].intersection(found[row].members))
+        enough = SHARED_MEMBERS * min(found[row].size, len(before[column]))
+        shared[row, column] = count * (count >= enough)
+    pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
+    same = {row: earlier[column] for row, column in pairs if shared[row, column]}
+    groups = []
+    for row, group in enumerate(found):
+        if row in same:
+            old = same[row]
+            # The terms that it may be named after stay first.
+            terms = list(dict.fromkeys(old.terms[:NAMING_TERMS] + group.terms))[:KEY_TERMS]
+            groups.append(replace(group, number=old.number, name=old.name, terms=terms))
+        else:
+            last_number += 1
+            groups.append(replace(group, number=last_number))
+    return sorted(groups, key=lambda group: group.number)

@@ -10,12 +10,15 @@ from straynode.llm.request import Request
 from straynode.llm.schemas import record
 
 NAME = {"type": "string", "minLength": 2, "maxLength": 48}
+# This bounds the cost, which `straynode plan` must foresee before there are groups.
+MOST_NAMED = 30
 
 
 def name_groups(
     llm: LLM, prompt: Path, graph: Graph, groups: list[Group], classes: list[str], domain: str
 ) -> dict[int, str]:
-    """Names by group number. A group whose request fails gets none."""
+    """Names for the largest groups, by number. A group whose request fails gets none."""
+    groups = sorted(groups, key=lambda group: -group.size)[:MOST_NAMED]
     text_of = dict(zip(graph.ids, graph.texts, strict=True))
     requests = []
     for group in groups:

@@ -1,7 +1,7 @@
 """The review queue: a row for each judged node, and the groups of the flagged ones."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from straynode.detect.conformal import flag
-from straynode.detect.groups import Group, group_nodes
+from straynode.detect.groups import (
+    Group,
+    Judged,
+    find_groups,
+    groups_of_batch,
+    join_groups,
+    numbers_of,
+)
 from straynode.detect.spec import Rate
 from straynode.encode.cosine import exact_nearest
 from straynode.files import atomic, read_json, write_json
@@ -26,7 +33,7 @@ EXCERPT_CHARACTERS = 200
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """`flags` has the highest score first. Only its flagged rows are explained and grouped."""
+    """`flags` has the highest score first. Only its flagged rows are explained."""
 
     flags: pd.DataFrame
     groups: list[Group]
@@ -58,19 +65,75 @@ def review(
     rate: Rate,
     seed: int,
     earlier: Sequence[Group] = (),
+    last_number: int = 0,
 ) -> Review:
-    """Flag `verdicts` at `rate`. A flagged node joins one of the `earlier` groups if it can."""
+    """Flag `verdicts` at `rate`, and group them.
+
+    A group of the `earlier` fit keeps its number and name. No other gets one up to `last_number`.
+    """
+    groups = find_groups(graph, features, _judged(verdicts, rate), earlier, last_number)
+    return review_again(graph, features, verdicts, rate, seed, groups)
+
+
+def review_again(
+    graph: Graph,
+    features: np.ndarray,
+    verdicts: pd.DataFrame,
+    rate: Rate,
+    seed: int,
+    groups: list[Group],
+) -> Review:
+    """The review that found these `groups`. Format 1 lists no members, so its are found anew."""
+    if not all(group.members for group in groups):
+        return review(graph, features, verdicts, rate, seed, groups)
+    numbers = numbers_of(groups, [graph.ids[node] for node in verdicts["node"].tolist()])
+    return _queue(graph, features, verdicts.assign(group=numbers), rate, seed, groups)
+
+
+def review_new(
+    graph: Graph,
+    features: np.ndarray,
+    verdicts: pd.DataFrame,
+    rate: Rate,
+    seed: int,
+    saved: list[Group],
+    origin: np.ndarray,
+) -> Review:
+    """A flagged new node joins a `saved` group if it can. The others may form new groups."""
+    judged, numbers = _judged(verdicts, rate), np.zeros(len(verdicts), np.int64)
+    nodes = judged.nodes[judged.flagged]
+    numbers[judged.flagged] = join_groups(saved, features, nodes, graph.adjacency[nodes], origin)
+    rest = numbers == 0
+    batch = Judged(*(values[rest] for values in astuple(judged)))
+    last_number = max((group.number for group in saved), default=0)
+    formed = groups_of_batch(graph, features, batch, origin, last_number)
+    numbers[rest] = numbers_of(formed, [graph.ids[node] for node in batch.nodes.tolist()])
+    return _queue(graph, features, verdicts.assign(group=numbers), rate, seed, [*saved, *formed])
+
+
+def _judged(verdicts: pd.DataFrame, rate: Rate) -> Judged:
+    nodes, scores, predicted = verdicts["node"], verdicts["score"], verdicts["predicted"]
+    flagged = flag(verdicts["p_value"].to_numpy(), rate)
+    return Judged(nodes.to_numpy(), scores.to_numpy(), predicted.to_numpy(), flagged)
+
+
+def _queue(
+    graph: Graph,
+    features: np.ndarray,
+    verdicts: pd.DataFrame,
+    rate: Rate,
+    seed: int,
+    groups: list[Group],
+) -> Review:
     verdicts = verdicts.sort_values("score", ascending=False, kind="stable", ignore_index=True)
     nodes, flagged = verdicts["node"].to_numpy(), flag(verdicts["p_value"].to_numpy(), rate)
     ids, classes = np.array(graph.ids, object), np.array(graph.classes, object)
-    numbers, groups = group_nodes(graph, features, nodes[flagged], seed, earlier)
-    groups = [*earlier, *groups]
     nearest = nearest_labelled(graph, features, nodes[flagged], seed)
 
     def where_flagged(values: object, kind: str = "string") -> pd.Series:
         return pd.Series(values, np.flatnonzero(flagged), kind).reindex(verdicts.index)
 
-    group = where_flagged(numbers, "Int64")
+    group = verdicts["group"].astype("Int64").where(verdicts["group"] > 0)
     columns = {
         "id": pd.array(ids[nodes], "string"),
         "flagged": flagged,

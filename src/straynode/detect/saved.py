@@ -1,6 +1,7 @@
 """A fitted detector that scores new nodes, and the folder that it is saved as."""
 
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from straynode.detect.crossfit import Model, Recipe, judge_new, pack_models, unpack_models
-from straynode.detect.groups import Group
+from straynode.detect.groups import Group, labelled_mean
 from straynode.detect.origin import check_origin
-from straynode.detect.review import Review, review
+from straynode.detect.review import Review, review_new
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
@@ -50,6 +51,10 @@ class SavedDetector:
     groups: list[Group]
     privacy: Privacy = field(default_factory=Privacy)
 
+    @cached_property
+    def _origin(self) -> np.ndarray:
+        return labelled_mean(self.graph, self.features)
+
     def check_rate(self, rate: Rate) -> None:
         if (held := sum(len(fold.held) for fold, _ in self.models)) < rate.held_out_needed:
             raise InputError(
@@ -64,7 +69,8 @@ class SavedDetector:
         features = np.concatenate([self.features, self._embed(extended.texts[old:], cache)])
         whole = self.recipe.task(extended, features)
         verdicts = judge_new(self.recipe, self.models, whole, old, rate.held_out_needed)
-        return review(extended, features, verdicts, rate, self.recipe.seed, self.groups)
+        seed = self.recipe.seed
+        return review_new(extended, features, verdicts, rate, seed, self.groups, self._origin)
 
     def save(self, folder: Path) -> None:
         """Whenever this is cut short, `folder` holds the detector that it had, or this one."""

@@ -96,12 +96,12 @@ def find_candidates(job: Job, tally: Tally) -> None:
 
 
 def name_groups(job: Job, tally: Tally) -> None:
-    """As many groups as there can be."""
+    """As many groups as are ever named."""
     from straynode.detect import groups, naming
 
     graph, words = load_graph(job), random.Random(0)
     most = []
-    for number in range(groups.MOST_GROUPS):
+    for number in range(naming.MOST_NAMED):
         terms = made_up_words(groups.KEY_TERMS, words).split()
         typical = words.choices(graph.ids, k=groups.TYPICAL_MEMBERS)
         most.append(groups.Group(number, len(typical), "", terms, typical, [], 0, [], 0))

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from sklearn.manifold import TSNE
 
 from straynode.detect.conformal import known_share
-from straynode.detect.groups import positions
+from straynode.detect.groups import labelled_mean, positions
 from straynode.detect.review import Review, excerpt
 from straynode.graph.model import Graph
 from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
@@ -22,6 +22,7 @@ BIN_WIDTH = 0.4
 LOWEST, HIGHEST = -4, 5
 PALE = "#c9d1da"
 MARKERS = "o^s"
+GROUPS_COLOURED, STRAY = 15, -1
 
 
 def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int) -> Picture:
@@ -60,17 +61,24 @@ def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
 def _draw_map(
     axes: Axes, review: Review, graph: Graph, features: np.ndarray, rng: np.random.Generator
 ) -> None:
-    flags = review.flags[review.flags["flagged"]]
+    flags = review.flags[review.flags["flagged"] | review.flags["group"].notna()]
     numbers = np.zeros(len(graph), int)
-    numbers[pd.Index(graph.ids).get_indexer(flags["id"])] = flags["group"].to_numpy(int)
+    numbers[pd.Index(graph.ids).get_indexer(flags["id"])] = flags["group"].fillna(STRAY)
     others = rng.permutation(np.flatnonzero(numbers == 0))[:OTHERS_MAPPED]
     nodes = np.append(others, rng.permutation(np.flatnonzero(numbers))[:FLAGGED_MAPPED])
-    points, numbers = _layout(positions(graph, features, nodes), rng), numbers[nodes]
+    placed = positions(features, nodes, graph.adjacency[nodes], labelled_mean(graph, features))
+    points, numbers = _layout(placed, rng), numbers[nodes]
     labelled = graph.labels[nodes] >= 0
     dots = partial(axes.plot, linestyle="none", marker="o", markersize=3.2, markeredgewidth=0)
     dots(*points[(numbers == 0) & ~labelled].T, color=PALE, label="not flagged")
     dots(*points[labelled].T, color=GREY, label="labelled")
-    for index, group in enumerate(review.groups):
+    if (numbers == STRAY).any():
+        dots(*points[numbers == STRAY].T, color="black", markersize=2, label="flagged, in no group")
+    largest = sorted(review.groups, key=lambda group: -group.size)[:GROUPS_COLOURED]
+    smaller = (numbers > 0) & ~np.isin(numbers, [group.number for group in largest])
+    if smaller.any():
+        dots(*points[smaller].T, color="black", marker="P", label="smaller groups")
+    for index, group in enumerate(largest):
         if not len(members := points[numbers == group.number]):
             continue
         shape, colour = divmod(index, len(COLOURS))

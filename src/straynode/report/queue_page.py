@@ -92,7 +92,7 @@ def _queue(review: Review) -> Table:
         [
             excerpt(row["id"], 40),
             *(Number(row["score"], digits=2), Number(row["p_value"], digits=4)),
-            *(row["group"], row["signal"], excerpt(row["excerpt"], 75)),
+            *(row["group"] or "", row["signal"], excerpt(row["excerpt"], 75)),
             ", ".join(excerpt(row[f"nearest_{rank}"], 20) for rank in (1, 2, 3)),
             ", ".join(dict.fromkeys(row["nearest_classes"].split("; "))),
         ]

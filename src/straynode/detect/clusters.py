@@ -1,0 +1,280 @@
+"""Sorts strange nodes into as many clusters as they hold, on the scales of the known classes.
+
+Tight clumps of flagged nodes are the seeds. In each round, clusters that look like one class
+merge, and every doubtful node joins its nearest cluster or none. A clump of false alarms loses
+its members, while a new class also gains those of its nodes that were not flagged.
+
+Both decisions are logistic models, fitted on public data sets with held-out classes. They read
+ratios to the known classes' own similarities and sizes, and so suit any encoder.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
+from scipy.spatial.distance import squareform
+
+from straynode.detect.blend.walk import link_agreement
+from straynode.detect.space import class_sums, membership, text_points, whitened
+from straynode.encode.cosine import unit
+from straynode.encode.similar import text_neighbours
+from straynode.graph.matrices import averaging_matrix
+from straynode.graph.model import Graph
+
+NONE = -1
+SMALLEST, MOST_SEEDS, NEIGHBOURS = 3, 3_000, 10
+ROUNDS, REWHITENED_AT = 6, 2
+# Scores above the first may join a cluster, and those below the second stand for their class.
+DOUBTFUL, ORDINARY = 0.4, 0.85
+SCORE_RANGE = (-1, 4)
+# Of the similarity within a known class, the share that the members of a seed have on average.
+SEED_SIMILARITY = 0.9
+# Neighbours' texts count for nothing up to the first agreement, and in full from the second.
+AGREEMENTS, CONTEXT_LENGTH = (0.15, 0.95), 1.5
+SIZE_BONUS = 0.03
+# Whatever else speaks for it: the cosine that two clusters' centres need, with noise allowed for,
+# and the share of a member's cosine with its centre that a newcomer needs.
+LEAST_ALIGNMENT, LEAST_TYPICALITY = 0.1, 0.4
+# A cluster's mean is taken as if it had this many more members, of a clump of false alarms.
+PRIOR_MEMBERS, PRIOR_SCORE = 2, 1.5
+# The log-odds at which a node joins: lower while clusters still grow.
+JOINS_AT_FIRST, JOINS_AT_LAST = -1.2, -0.8
+JOINING = {
+    "constant": -10.84,
+    "margin": 1.6,
+    "typicality": 1.45,
+    "score": 0.69,
+    "labels_nearby": -0.13,
+    "size": 2.21,
+    "cluster_score": 3.34,
+    "cluster_score_by_size": -0.74,
+    "cluster_labels_nearby": 1.88,
+    "cluster_labels_nearby_by_size": -1.63,
+}
+MERGING = {
+    "constant": 2.67,
+    "similarity": 0.08,
+    "alignment": 1.1,
+    "crowding": -2.78,
+    "larger": -0.36,
+    "contact": 2.88,
+    "contact_by_size": 1.13,
+    "size": 0.56,
+    "oversize": -2.9,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """Mean similarities: within a typical known class, and between it and the nearest other."""
+
+    within: float
+    between: float
+
+    @classmethod
+    def of(cls, points: np.ndarray, labels: np.ndarray) -> "Scales":
+        sizes = np.bincount(labels[labels >= 0])
+        sums = class_sums(points, labels, len(sizes))[sizes > 1]
+        sizes = sizes[sizes > 1]
+        products = sums @ sums.T
+        across = products / np.outer(sizes, sizes)
+        np.fill_diagonal(across, 0)
+        return cls(np.median(_within(products, sizes)), np.median(across.max(axis=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """`nearest` averages over a doubtful node's nearest nodes; other rows are empty.
+
+    `labels_nearby` is the labelled share of those, over that of all unflagged nodes.
+    `class_size` is that of a rather large known class.
+    """
+
+    doubtful: np.ndarray
+    scores: np.ndarray
+    nearest: csr_array
+    labels_nearby: np.ndarray
+    class_size: float
+
+
+def cluster(
+    graph: Graph, features: np.ndarray, scores: np.ndarray, known: np.ndarray, flagged: np.ndarray
+) -> np.ndarray:
+    """Each node's cluster, or `NONE`. `known` is its label or predicted class.
+
+    `scores` are N(0, 1) for known nodes, and NaN for a node that is in no cluster for certain.
+    """
+    points = _with_context(graph, text_points(graph.texts, features))
+    around = _surroundings(graph, points, scores, known, flagged)
+    known = np.where(flagged | (scores > ORDINARY), NONE, known)
+    compared = whitened(points, known)
+    scales = Scales.of(compared, graph.labels)
+    clusters = _seeds(compared, flagged, scales)
+    for turn in range(ROUNDS):
+        if (clusters == NONE).all():
+            break
+        if turn == REWHITENED_AT:
+            compared = whitened(points, _after(known, clusters))
+            scales = Scales.of(compared, graph.labels)
+        if turn:
+            clusters = _merged(compared, clusters, around, scales)
+        nearest, odds = _joining(compared, clusters, known, around, scales)
+        bar = JOINS_AT_LAST if turn == ROUNDS - 1 else JOINS_AT_FIRST
+        clusters = _large_enough(around.doubtful[odds > bar], nearest[odds > bar], len(graph))
+    nodes = np.flatnonzero(np.isin(clusters, clusters[flagged]) & (clusters != NONE))
+    return _large_enough(nodes, clusters[nodes], len(graph))
+
+
+def log_odds(weights: dict[str, float], **evidence: np.ndarray | float) -> np.ndarray:
+    terms = (weights[name] * value for name, value in evidence.items())
+    return np.asarray(sum(terms, weights["constant"]))
+
+
+def _with_context(graph: Graph, points: np.ndarray) -> np.ndarray:
+    """Each text with its neighbours', as far as links join nodes of one class."""
+    if not len(graph.edges):
+        return points
+    labelled = np.flatnonzero(graph.labels >= 0)
+    agreement = link_agreement(graph.adjacency, points, graph.labels, labelled)
+    length = float(np.interp(agreement, AGREEMENTS, (0, CONTEXT_LENGTH)))
+    return unit(averaging_matrix(graph.adjacency, 1 / (1 + length)) @ points)
+
+
+def _surroundings(
+    graph: Graph, points: np.ndarray, scores: np.ndarray, known: np.ndarray, flagged: np.ndarray
+) -> Surroundings:
+    is_doubtful, labelled = flagged | (scores > DOUBTFUL), graph.labels >= 0
+    order, doubtful = np.argsort(is_doubtful, kind="stable"), np.flatnonzero(is_doubtful)
+    count = min(NEIGHBOURS, math.isqrt(len(graph)))
+    found = order[text_neighbours(points[order], count, first=len(graph) - len(doubtful))]
+    places = np.repeat(doubtful, count), found.ravel()
+    nearest = csr_array((np.full(found.size, 1 / count, np.float32), places), (len(graph),) * 2)
+    return Surroundings(
+        doubtful=doubtful,
+        scores=np.nan_to_num(scores).clip(*SCORE_RANGE),
+        nearest=nearest,
+        labels_nearby=nearest @ labelled / labelled[~flagged].mean(),
+        class_size=np.quantile(np.bincount(known[~flagged & (known >= 0)]), 0.75).clip(1),
+    )
+
+
+def _seeds(points: np.ndarray, flagged: np.ndarray, scales: Scales) -> np.ndarray:
+    """Average linkage among the first flagged nodes."""
+    nodes = np.flatnonzero(flagged)[:MOST_SEEDS]
+    distances = squareform((1 - points[nodes] @ points[nodes].T).clip(0), checks=False)
+    tree = linkage(distances, "average")
+    clumps = fcluster(tree, 1 - SEED_SIMILARITY * scales.within, "distance")
+    return _large_enough(nodes, clumps, len(points))
+
+
+def _merged(
+    points: np.ndarray, clusters: np.ndarray, around: Surroundings, scales: Scales
+) -> np.ndarray:
+    """Merge the likeliest pair, for as long as one is more likely one class than two."""
+    members = membership(clusters, clusters.max() + 1)
+    sums, sizes = members @ points, members.sum(axis=1)
+    contacts = (members @ around.nearest @ members.T).toarray()
+    products, contacts = sums @ sums.T, contacts + contacts.T
+    while len(sizes) > 1:
+        odds = _merging(products, contacts, sizes, around, scales)
+        kept, gone = sorted(np.unravel_index(odds.argmax(), odds.shape))
+        if odds[kept, gone] < 0:
+            break
+        renumbered = np.insert(np.arange(len(sizes) - 1), gone, kept)
+        fold = membership(renumbered, len(sizes) - 1)
+        products, contacts = (fold @ (fold @ pairs).T for pairs in (products, contacts))
+        clusters, sizes = np.append(renumbered, NONE)[clusters], fold @ sizes
+    return clusters
+
+
+def _merging(
+    products: np.ndarray,
+    contacts: np.ndarray,
+    sizes: np.ndarray,
+    around: Surroundings,
+    scales: Scales,
+) -> np.ndarray:
+    """For each pair of clusters, the log-odds that they are one class."""
+    within, across = _within(products, sizes), products / np.outer(sizes, sizes)
+    smaller, alignment = np.minimum.outer(sizes, sizes), across / np.sqrt(np.outer(within, within))
+    contact = np.sqrt(contacts / smaller)
+    size = np.log(np.add.outer(sizes, sizes) / around.class_size)
+    odds = log_odds(
+        MERGING,
+        similarity=across / scales.within,
+        alignment=np.log(alignment.clip(LEAST_ALIGNMENT)),
+        crowding=scales.between / scales.within,
+        larger=np.log(np.maximum.outer(sizes, sizes)),
+        contact=contact,
+        contact_by_size=contact * np.log(smaller),
+        size=size.clip(-2.5),
+        oversize=size.clip(0),
+    )
+    related = (alignment > LEAST_ALIGNMENT) & ~np.eye(len(sizes), dtype=bool)
+    return np.where(related, odds, -np.inf)
+
+
+def _joining(
+    points: np.ndarray,
+    clusters: np.ndarray,
+    known: np.ndarray,
+    around: Surroundings,
+    scales: Scales,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each doubtful node's nearest cluster, and the log-odds that both are of one new class."""
+    nodes, labels, first = around.doubtful, _after(known, clusters), known.max() + 1
+    members = membership(labels, labels.max() + 1)
+    sums, sizes = members @ points, members.sum(axis=1)[first:]
+    closeness = _closeness(points[nodes], sums, labels[nodes]) / math.sqrt(scales.within)
+    nearest = (closeness[:, first:] + SIZE_BONUS * np.log(sizes)).argmax(axis=1)
+    own, size = closeness[np.arange(len(nodes)), first + nearest], np.log(sizes[nearest])
+    within = _within(sums[first:] @ sums[first:].T, sizes)[nearest]
+
+    def cluster_mean(values: np.ndarray, prior: float) -> np.ndarray:
+        totals = (members @ values)[first:] + PRIOR_MEMBERS * prior
+        return (totals / (sizes + PRIOR_MEMBERS))[nearest]
+
+    score, labels_nearby = cluster_mean(around.scores, PRIOR_SCORE), around.labels_nearby
+    typicality = own * np.sqrt(scales.within / within)
+    odds = log_odds(
+        JOINING,
+        margin=(own - closeness[:, :first].max(axis=1)).clip(-1, 0.6),
+        typicality=np.log(typicality.clip(LEAST_TYPICALITY)),
+        score=around.scores[nodes],
+        labels_nearby=labels_nearby[nodes],
+        size=size,
+        cluster_score=score,
+        cluster_score_by_size=score * size,
+        cluster_labels_nearby=cluster_mean(labels_nearby, 1),
+        cluster_labels_nearby_by_size=cluster_mean(labels_nearby, 1) * size,
+    )
+    return nearest, np.where(typicality > LEAST_TYPICALITY, odds, -np.inf)
+
+
+def _closeness(points: np.ndarray, sums: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The cosine with each centre. A point is taken out of its own."""
+    products, rows = points @ sums.T, np.flatnonzero(labels >= 0)
+    squares = np.tile(np.square(sums).sum(axis=1), (len(points), 1))
+    squares[rows, labels[rows]] += 1 - 2 * products[rows, labels[rows]]
+    products[rows, labels[rows]] -= 1
+    return products / np.sqrt(squares.clip(1e-3))
+
+
+def _within(products: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean similarity of two members, from the products of the sums of unit vectors."""
+    return ((products.diagonal() - sizes) / (sizes * (sizes - 1))).clip(0.01)
+
+
+def _after(known: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """One label a node, with the clusters numbered after the known classes."""
+    return np.where(clusters == NONE, known, known.max() + 1 + clusters)
+
+
+def _large_enough(nodes: np.ndarray, clumps: np.ndarray, size: int) -> np.ndarray:
+    """Every node's cluster, numbered from 0, if `nodes` are in `clumps` and the small ones go."""
+    kept = np.bincount(clumps, minlength=1)[clumps] >= SMALLEST
+    clusters = np.full(size, NONE)
+    clusters[nodes[kept]] = np.unique(clumps[kept], return_inverse=True)[1]
+    return clusters

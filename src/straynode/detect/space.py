@@ -1,0 +1,44 @@
+"""The space in which nodes are compared when they are grouped, or classified from few examples."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.encode.cosine import unit
+
+# Directions are never stretched by more than if each class also varied this much in all of them.
+SHRINKAGE = 3
+SAMPLE = 20_000
+
+
+def text_points(texts: list[str], features: np.ndarray) -> np.ndarray:
+    """Unit vectors of meaning and words.
+
+    The mean embedding is projected out. Subtracting it would make all unrelated texts alike.
+    """
+    mean = unit(features.mean(axis=0, keepdims=True))
+    features = features - (features @ mean.T) * mean
+    return text_vectors(fit_space(texts, features, True), texts, features)
+
+
+def class_sums(rows: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    """The sum of each class's rows. Negative labels are left out."""
+    return membership(labels, classes) @ rows
+
+
+def membership(labels: np.ndarray, classes: int) -> csr_array:
+    """A row for each class, with ones at its nodes."""
+    nodes = np.flatnonzero(labels >= 0)
+    ones = np.ones(len(nodes), np.float32)
+    return csr_array((ones, (labels[nodes], nodes)), shape=(classes, len(labels)))
+
+
+def whitened(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Unit vectors in which the ways that a class's own members differ count for less."""
+    nodes = np.flatnonzero(labels >= 0)
+    nodes = nodes[:: 1 + len(nodes) // SAMPLE]
+    own, sizes = labels[nodes], np.bincount(labels[nodes]).clip(1).astype(np.float32)
+    spread = points[nodes] - (class_sums(points[nodes], own, len(sizes)) / sizes[:, None])[own]
+    variances, axes = np.linalg.eigh(spread.T @ spread)
+    floor = SHRINKAGE * variances.mean() + 1e-6
+    return unit(points @ (axes * np.sqrt(floor / (variances + floor))))
