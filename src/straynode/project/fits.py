@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from straynode.detect.review import Review, review
+from straynode.detect.review import Review, review, review_again
 from straynode.detect.saved import SavedDetector
 from straynode.fingerprint import fingerprint, hash_bytes
 from straynode.graph.model import UNLABELLED, Graph
@@ -15,8 +15,9 @@ from straynode.project import audit, learner
 from straynode.project.log import LLM
 from straynode.project.state import State
 
-# Among a refitted detector's checks: what it was fitted on.
-MADE_FROM = "project"
+# Among a refitted detector's checks: what it was fitted on, and the highest number that a group of
+# any earlier fit had.
+MADE_FROM, LAST_GROUP = "project", "last_group"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,8 @@ class Fit:
     @cached_property
     def review(self) -> Review:
         saved = self.saved
-        found = review(saved.graph, saved.features, saved.verdicts, saved.rate, saved.recipe.seed)
-        return found.named({group.number: group.name for group in saved.groups})
+        judged = saved.graph, saved.features, saved.verdicts
+        return review_again(*judged, saved.rate, saved.recipe.seed, saved.groups)
 
     @cached_property
     def by_node(self) -> pd.DataFrame:
@@ -113,13 +114,16 @@ def refit(base: SavedDetector, lesson: Lesson, features: np.ndarray, last: Fit |
     whole = recipe.task(graph, features)
     folds = deal_folds(graph.labels, recipe.seed, anchors=lesson.picked)
     findings = judge_unlabelled(recipe, whole, folds)
+    before = last.saved if last else base
+    numbered = max([before.checks.get(LAST_GROUP, 0), *(group.number for group in before.groups)])
+    found = review(graph, features, findings, base.rate, recipe.seed, before.groups, numbered)
     saved = replace(
         base,
         graph=graph,
         features=features,
-        checks=base.checks | {MADE_FROM: lesson.made_from},
+        checks=base.checks | {MADE_FROM: lesson.made_from, LAST_GROUP: numbered},
         models=fit_for_new_nodes(recipe, whole, folds),
         verdicts=findings,
-        groups=review(graph, features, findings, base.rate, recipe.seed).groups,
+        groups=found.groups,
     )
     return fit_of(saved)
