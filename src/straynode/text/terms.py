@@ -18,8 +18,8 @@ LANGUAGE_SHARE = 0.15
 # The scripts that are written without spaces, as the inside of a character class.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(r"\w+(?:'\w+)*(?:(?:\+\+|#)(?!\w))?")
-_UNSPACED_RUN = regex.compile(f"([{UNSPACED}]+)")
-_ADDRESS = regex.compile(r"https?://[!-~]+|[\w.+-]{1,64}@\w[\w.-]+", regex.ASCII)
+_UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
+ADDRESS = regex.compile(r"https?://[!-~]+|[\w.+-]{1,64}@\w[\w.-]+", regex.ASCII)
 _CLITIC = regex.compile(r"^(?:[cdjlmnst]|\w*qu|\w{1,2}ll|un)'(?=\w\w\w)|'(?:s|re|ve|ll|d|m)$")
 # Short runs of hiragana are inflections, which the dictionary cuts from their stems.
 _NO_TERM = regex.compile(r"[\d_].*|.*n't|\p{Hiragana}{1,3}|.")
@@ -28,11 +28,17 @@ _HAN = regex.compile(r"\p{Han}")
 
 
 def words(text: str) -> list[str]:
-    """In lower case and in order. ICU's dictionaries split the scripts that have no spaces."""
+    """In lower case and in order."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2019", "'")
-        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(WordBreaker(run[0], 'und'))} ", text)
-    return _WORD.findall(text.lower())
+    return _WORD.findall(spaced(text).lower())
+
+
+def spaced(text: str) -> str:
+    """With spaces between the words of scripts that have none, by ICU's dictionaries."""
+    if text.isascii():
+        return text
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(WordBreaker(run[0], 'und'))} ", text)
 
 
 def key_terms(groups: list[list[str]], background: list[str]) -> list[list[str]]:
@@ -68,7 +74,7 @@ def _shares(texts: list[set[str]]) -> dict[str, float]:
 
 def _terms(text: str) -> set[str]:
     """The words that could name a group. Two Han characters that ICU leaves single are one."""
-    found = words(_ADDRESS.sub(" ", text[:CHARACTERS_READ]))
+    found = words(ADDRESS.sub(" ", text[:CHARACTERS_READ]))
     if len(text) > CHARACTERS_READ:
         found = found[:-1]  # it may be cut
     terms = {_CLITIC.sub("", word) if "'" in word else word for word in found}

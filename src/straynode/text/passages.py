@@ -1,0 +1,159 @@
+"""A passage of boilerplate, and how it is found in one text and cut out of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from straynode.text.tokens import Tokens
+
+# All in words. Less than LONG may be part of any sentence, and must stand alone to be cut.
+LONG = 8
+# A passage is matched in chunks, so that one which was cut short or edited is still found.
+CHUNK = 4
+SLOT, NAME, CONTACT_DETAILS = 5, 3, 20
+# From this length, a capital shows where a passage meets text that has no punctuation.
+CAPITAL_DELIMITS = 3
+# What is left of the rules, bullets and brackets around a passage.
+_RULES = " \t\r\n-=_*>|~\u2014"
+_OPENERS = "[(\u3010"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`pieces` are its fixed words, with a slot between one piece and the next.
+
+    Each pair is for its two sides: whether a name completes its clause there, as after "Dear",
+    and whether what lies between it and the next passage or the text's edge is a field's value.
+    """
+
+    shown: str
+    pieces: list[str]
+    names: tuple[bool, bool]
+    fields: tuple[bool, bool]
+
+
+@dataclass
+class Match:
+    """Of the passage `number`, over the words from `start` to before `stop`."""
+
+    number: int
+    start: int
+    stop: int
+    chunk: int
+    matched: int
+
+
+def is_field(words: int, clauses: int) -> bool:
+    """A short value, or a few of them such as a name, a job title and a firm."""
+    return words <= SLOT or words <= min(CONTACT_DETAILS, NAME * clauses)
+
+
+class Matcher:
+    def __init__(self, passages: list[Passage]) -> None:
+        self._passages = passages
+        self._lengths = [len(" ".join(passage.pieces).split()) for passage in passages]
+        # A trie of words. The key "" holds the chunks that end there, as (passage, place in it).
+        self._trie: dict[str, Any] = {}
+        for number, passage in enumerate(passages):
+            for place, chunk in enumerate(_chunks(passage)):
+                node = self._trie
+                for word in chunk:
+                    node = node.setdefault(word, {})
+                node.setdefault("", []).append((number, place))
+
+    def remove(self, text: str) -> tuple[str, set[int]]:
+        """What is left, and the passages that were cut. A text with nothing else stays whole."""
+        if not self._passages:
+            return text, set()
+        tokens = Tokens(text)
+        matches = self._matches(tokens)
+        if not matches:
+            return text, set()
+        parts = (
+            part.rstrip(_RULES + _OPENERS).lstrip(_RULES) for part in self._between(tokens, matches)
+        )
+        rest = "\n".join(part for part in parts if any(map(str.isalnum, part)))
+        if not any(map(str.isalpha, rest)):
+            return text, set()
+        return rest, {match.number for match in matches}
+
+    def _matches(self, tokens: Tokens) -> list[Match]:
+        chains = self._chains(tokens.words)
+        found = [chain for chain in chains if chain.matched >= LONG]
+        short = [c for c in chains if self._lengths[c.number] <= c.matched < LONG]
+        edges = {edge for match in found for edge in (match.start, match.stop)}
+        found += [match for match in short if self._stands_alone(tokens, match, edges)]
+        for match in found:
+            before, after = self._passages[match.number].names
+            if before:
+                match.start = _clause_edge(tokens, match.start, -1, edges)
+            if after:
+                match.stop = _clause_edge(tokens, match.stop, 1, edges)
+        return sorted(found, key=lambda match: (match.start, -match.stop))
+
+    def _chains(self, words: list[str]) -> list[Match]:
+        """Runs of one passage's chunks, in their order and with no more than a slot between."""
+        chains: list[Match] = []
+        recent: dict[int, list[Match]] = {}
+        trie, size = self._trie, len(words)
+        for start in [at for at, word in enumerate(words) if word in trie]:
+            node, stop = trie[words[start]], start + 1
+            while node:
+                for number, place in node.get("", ()):
+                    near = [c for c in recent.get(number, ()) if start - c.stop <= CHUNK + SLOT]
+                    recent[number] = near
+                    for chain in near:
+                        skipped = min(place - chain.chunk - 1, 1)
+                        if skipped >= 0 and 0 <= start - chain.stop <= SLOT + CHUNK * skipped:
+                            chain.stop, chain.chunk = stop, place
+                            chain.matched += stop - start
+                            break
+                    else:
+                        near.append(Match(number, start, stop, place, stop - start))
+                        chains.append(near[-1])
+                node = node.get(words[stop]) if stop < size else None
+                stop += 1
+        return chains
+
+    def _stands_alone(self, tokens: Tokens, match: Match, edges: set[int]) -> bool:
+        names = self._passages[match.number].names
+        for edge, step, name in zip((match.start, match.stop), (-1, 1), names, strict=True):
+            edge = _clause_edge(tokens, edge, step, edges) if name else edge
+            capital = match.matched >= CAPITAL_DELIMITS and tokens.is_capital(edge)
+            if not (capital or edge in edges or tokens.opens_clause(edge)):
+                return False
+        return True
+
+    def _between(self, tokens: Tokens, matches: list[Match]) -> Iterator[str]:
+        """The stretches of text around the matches, but for the values of their fields."""
+        size, done, field = len(tokens.words), 0, False
+        for match in [*matches, None]:
+            start, stop = (match.start, match.stop) if match else (size, size + 1)
+            before, after = self._passages[match.number].fields if match else (False, False)
+            if start >= done and not ((field or before) and _is_field(tokens, done, start)):
+                breaks = tokens.breaks_before(done) if done else [0]
+                low = breaks[-1] if breaks and start > done else tokens.end(done - 1)
+                yield tokens.text[low : tokens.starts[start]]
+            if stop > done:
+                done, field = stop, after
+
+
+def _chunks(passage: Passage) -> Iterator[list[str]]:
+    for piece in passage.pieces:
+        words = piece.split()
+        starts = range(0, max(1, len(words) - CHUNK + 1), CHUNK)
+        yield from (words[at : at + CHUNK] for at in starts[:-1])
+        yield words[starts[-1] :]
+
+
+def _clause_edge(tokens: Tokens, edge: int, step: int, edges: set[int]) -> int:
+    """Past the name that ends the clause, or `edge` if the clause goes on for longer."""
+    for at in range(edge, edge + step * (NAME + 1), step):
+        if at in edges or tokens.opens_clause(at):
+            return at
+    return edge
+
+
+def _is_field(tokens: Tokens, start: int, stop: int) -> bool:
+    near = range(start + 1, min(stop, start + CONTACT_DETAILS))
+    return is_field(stop - start, 1 + sum(map(tokens.opens_clause, near)))
