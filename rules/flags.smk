@@ -1,3 +1,49 @@
+rule clean_texts:
+    """Take markup and boilerplate out of a user's texts, and choose their encoder."""
+    input:
+        upstream,
+    output:
+        stored("clean_texts"),
+    log:
+        "logs/clean_texts/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        command=command,
+        about=about,
+    message:
+        ABOUT
+    shell:
+        RUN
+
+
+rule read_embeddings:
+    """Read the user's own vectors, in place of the encoder's."""
+    input:
+        upstream,
+    output:
+        stored("read_embeddings"),
+    log:
+        "logs/read_embeddings/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        command=command,
+        about=about,
+    message:
+        ABOUT
+    shell:
+        RUN
+
+
 rule choose_anchors:
     """Set aside the labelled nodes that the LLM writes outliers from."""
     input:

@@ -1,10 +1,15 @@
 """Embeds every node's text with the frozen encoder."""
 
-from straynode.jobs.encoder import embed
+from straynode.encode.texts import count_cut
+from straynode.files import write_json
+from straynode.jobs.encoder import embed, encoder_of
 from straynode.jobs.graph import load_graph, save_features
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    features = embed(job, load_graph(job).texts)
-    save_features(job, features)
+    texts = load_graph(job).texts
+    save_features(job, embed(job, texts))
+    if "reading" in job.inputs and not job.embed:
+        cut = count_cut(texts, encoder_of(job, job.context["encoder"]), job.cache)
+        write_json(job.output / "cut.json", cut)

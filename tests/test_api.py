@@ -113,10 +113,11 @@ def test_format_2_is_pinned(simple, tmp_path):
     assert set(saved) == {
         *("format", "straynode", "method", "checks", "recipe"),
         *("encoder", "table", "rate", "groups", "files", "checksums"),
+        *("cleaner", "embedding_column"),
     }
     files = tmp_path / saved["files"]
     assert {path.name for path in files.iterdir()} == {
-        *("classes.json", "nodes.json", "verdicts.parquet"),
+        *("classes.json", "nodes.json", "originals.json", "verdicts.parquet"),
         *("graph.safetensors", "features.safetensors", "models.safetensors"),
     }
     assert set(saved["recipe"]) == {

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -14,12 +15,22 @@ from straynode.config import checked
 from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_unlabelled
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels, deal_folds
 from straynode.detect.lookup import load_detector
+from straynode.detect.reading import (
+    Reading,
+    clean_graph,
+    encoder_checks,
+    originals,
+    suited_encoder,
+    with_checks,
+)
 from straynode.detect.review import Review, review, review_again
-from straynode.detect.saved import SavedDetector, embed
+from straynode.detect.saved import SavedDetector
 from straynode.detect.selfcheck import Trial, hide_each_class
 from straynode.detect.spec import FlagSpec, Rate
 from straynode.detect.task import Outliers
+from straynode.encode.own import read_outlier_vectors, read_vectors
 from straynode.encode.spec import EncoderSpec
+from straynode.encode.texts import count_cut, embed_texts
 from straynode.errors import InputError
 from straynode.gnn.spec import NetworkSpec
 from straynode.graph.assemble import Checks
@@ -29,7 +40,7 @@ from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
 from straynode.privacy import Privacy
 from straynode.store.code import Sources
-from straynode.workflow.flags import check_outliers, recipe_of
+from straynode.workflow.flags import check_encoder, check_outliers, recipe_of
 from straynode.workflow.methods import describe_method
 
 File = str | PathLike[str]
@@ -40,8 +51,9 @@ class Detector(BaseEstimator):
 
     The rate assumes that the labelled nodes are a random sample of the known ones. `fdr`, if set,
     replaces `false_alarm_rate`, and either may be changed after `fit`. `settings` are the
-    method's, `gnn` its network's, and `encoder` a model's name or the config's `encoder` section.
-    Embeddings are kept in the folder `cache`, if one is given.
+    method's, `gnn` its network's, and `encoder` a model's name or the config's `encoder` section;
+    with none, one is chosen for the texts' language. Embeddings are kept
+    in the folder `cache`, if one is given.
     """
 
     def __init__(
@@ -71,12 +83,16 @@ class Detector(BaseEstimator):
         edges: Any = None,
         *,
         outliers: File | Sequence[str] | None = None,
+        embeddings: Any = None,
+        embedding_column: str | None = None,
         **options: Any,
     ) -> Self:
         """`nodes` and `edges` are files or data frames; or `nodes` is a DGL or PyG-style graph.
 
         `options` are a data set's keys, such as `id_column`, and a graph object's `texts`,
         `labels`, `ids` and `classes`. `outliers` are example texts of no known class.
+        Your own `embeddings` are an array or a .npy file in the nodes' order, or a table with
+        their ids; `embedding_column` names their column there, or else in `nodes`.
         """
         spec = checked(FlagSpec, {"dataset": "", "method": self.method, "seed": self.seed})
         method = describe_method(Sources(), spec.method, self.settings or {})
@@ -85,13 +101,32 @@ class Detector(BaseEstimator):
         recipe = Recipe(**recipe_of(method, network, spec.seed))
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
-        graph, checks, table = _read(nodes, edges, options)
-        privacy = Privacy.of([nodes, edges, outliers])
+        own = embeddings is not None or embedding_column is not None
+        check_encoder(encoder, own=own, linked=False)
+        raw, checks, table = _read(nodes, edges, options)
+        privacy = Privacy.of([nodes, edges, outliers, embeddings])
         rate = self._rate()
-        check_labels(graph.labels, rate)
+        check_labels(raw.labels, rate)
+        given = None if outliers is None else _outlier_texts(outliers, table)
+        graph, checks, cleaner = clean_graph(raw, checks)
         with privacy.for_new_files(self._cache()):
-            examples = None if outliers is None else self._examples(outliers, encoder, table)
-            features = embed(graph.texts, encoder, self._cache())
+            if own:
+                source = nodes if embeddings is None else embeddings
+                features = read_vectors(source, graph.ids, table, embedding_column)
+                reading = Reading(cleaner, None, embedding_column)
+            else:
+                encoder, features, checks = self._embedded(graph.texts, encoder, checks)
+                reading = Reading(cleaner, encoder)
+            examples = None
+            if given is not None:
+                vectors = None
+                if own and isinstance(outliers, str | PathLike):
+                    vectors = read_outlier_vectors(
+                        Path(outliers), given[0], table, embedding_column
+                    )
+                fitted, whose = (graph.texts[0], features[0]), "the example outliers"
+                texts, vectors = reading.read(given[0], fitted, self._cache(), vectors, whose)
+                examples = Outliers(texts, given[1], vectors)
 
         whole = recipe.task(graph, features, examples)
         folds = deal_folds(graph.labels, spec.seed, max(ENOUGH_HELD_OUT, rate.held_out_needed))
@@ -104,13 +139,14 @@ class Detector(BaseEstimator):
             features=features,
             checks=checks,
             table=table,
-            encoder=encoder,
+            reading=reading,
             method=spec.method,
             recipe=recipe,
             models=fit_for_new_nodes(recipe, whole, folds),
             verdicts=verdicts,
             rate=rate,
             groups=self._review.groups,
+            originals=originals(raw, graph),
             privacy=privacy,
         )
         return self
@@ -132,13 +168,23 @@ class Detector(BaseEstimator):
         table = pd.DataFrame(groups, columns=["number", "name", "size", "terms", "typical"])
         return table.rename(columns={"number": "group"})
 
-    def predict(self, nodes: Any, edges: Any = None, **options: Any) -> pd.DataFrame:
+    def predict(
+        self,
+        nodes: Any,
+        edges: Any = None,
+        *,
+        embeddings: Any = None,
+        embedding_column: str | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
         """A table like `flags_` for new nodes, whose edges may lead into the fitted graph."""
         self._reviewed()
         saved = self.saved_
-        extended = _read(nodes, edges, saved.table.model_dump() | options, saved.graph)[0]
+        extended, _, table = _read(nodes, edges, saved.table.model_dump() | options, saved.graph)
+        ids = extended.ids[len(saved.graph) :]
+        own = saved.reading.own_vectors(nodes, ids, table, embeddings, embedding_column)
         with Privacy.of([nodes]).for_new_files(self._cache()):
-            return saved.score(extended, saved.rate, self._cache()).flags
+            return saved.score(extended, saved.rate, self._cache(), own).flags
 
     def self_check(self) -> pd.DataFrame:
         """Hide each known class in turn: its AUROC, and the share of it that is found."""
@@ -172,7 +218,7 @@ class Detector(BaseEstimator):
             saved.method,
             settings=saved.recipe.fit_options | saved.recipe.score_options,
             gnn=saved.recipe.network,
-            encoder=saved.encoder.model_dump(),
+            encoder=saved.reading.to_json()["encoder"],
             seed=saved.recipe.seed,
             **saved.rate.model_dump(),
         )
@@ -186,18 +232,18 @@ class Detector(BaseEstimator):
     def _cache(self) -> Path | None:
         return None if self.cache is None else Path(self.cache)
 
-    def _examples(
-        self, outliers: File | Sequence[str], encoder: EncoderSpec, table: TableOptions
-    ) -> Outliers:
-        if isinstance(outliers, str | PathLike):
-            texts, categories = read_outliers(Path(outliers), table)
-        else:
-            # NumPy's strings are of a subclass.
-            texts = [str(text) if isinstance(text, str) else text for text in outliers]
-            categories = [""] * len(texts)
-        if isinstance(outliers, pd.DataFrame) or {type(text) for text in texts} != {str}:
-            raise InputError("`outliers` must be a file, or a list of one text or more")
-        return Outliers(texts, categories, embed(texts, encoder, self._cache()))
+    def _embedded(
+        self, texts: list[str], encoder: EncoderSpec, checks: Checks
+    ) -> tuple[EncoderSpec, np.ndarray, Checks]:
+        if not encoder.is_named:
+            model, choice = suited_encoder(texts)
+            encoder, checks = (
+                encoder.model_copy(update={"model": model}),
+                with_checks(checks, choice),
+            )
+        features = embed_texts(texts, encoder, self._cache())
+        cut = count_cut(texts, encoder, self._cache())
+        return encoder, features, with_checks(checks, encoder_checks(encoder, cut))
 
     def _reviewed(self) -> Review:
         """The queue at the present rate, which the saved detector is brought in line with."""
@@ -224,6 +270,19 @@ class Detector(BaseEstimator):
             whole = saved.recipe.task(saved.graph, saved.features, self._outliers)
             self._trials = hide_each_class(saved.recipe, whole)
         return self._trials
+
+
+def _outlier_texts(
+    outliers: File | Sequence[str], table: TableOptions
+) -> tuple[list[str], list[str]]:
+    """The texts, and their categories."""
+    if isinstance(outliers, str | PathLike):
+        return read_outliers(Path(outliers), table)
+    # NumPy's strings are of a subclass.
+    texts = [str(text) if isinstance(text, str) else text for text in outliers]
+    if isinstance(outliers, pd.DataFrame) or {type(text) for text in texts} != {str}:
+        raise InputError("`outliers` must be a file, or a list of one text or more")
+    return texts, [""] * len(texts)
 
 
 def _read(

@@ -55,6 +55,16 @@ class Dataset(TableOptions, Section):
     outliers: Path | None = Field(
         default=None, description="A file of example outliers, for `blend` and the `++` methods."
     )
+    embeddings: Path | None = Field(
+        default=None,
+        description="Your own vectors, which `flag` uses in place of an encoder's: a .npy file in "
+        "the nodes' order, or a table with their ids.",
+    )
+    embedding_column: str | None = Field(
+        default=None,
+        description="The column of your own vectors, in the nodes file or in `embeddings`, where "
+        "it is `embedding` by default.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -70,6 +80,11 @@ class Dataset(TableOptions, Section):
         if (self.source is None) == (self.nodes is None) or (self.source and self.edges):
             raise ValueError("give either `nodes` and `edges`, or `source`")
         return self
+
+    @property
+    def own_embeddings(self) -> Path | None:
+        """The file that has the user's vectors, if there is one."""
+        return self.embeddings or (self.nodes if self.embedding_column else None)
 
     def table_options(self) -> TableOptions:
         return TableOptions(**self.model_dump(include=set(TableOptions.model_fields)))

@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> None:
         run_workflow(asked.out, PENDING, asked.cores, uses_llm=bool(asked.llm))
         (asked.out / PENDING).replace(config)
         tidy(asked.out, settings, DATASET)
-    print((asked.out / "summary.txt").read_text(encoding="utf-8"), end="")
+    print(options.with_options((asked.out / "summary.txt").read_text(encoding="utf-8")), end="")
     print(f"Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
 
 
@@ -78,7 +78,7 @@ def _parser() -> Parser:
     options.add_rate(parser, "0.05")
     add("--method", help="the detector, by name or by import path (blend)")
     add("--outliers", type=Path, metavar="FILE", help="example texts of no known class")
-    add("--encoder", metavar="MODEL", help="a Hugging Face model or folder (all-MiniLM-L6-v2)")
+    add("--encoder", metavar="MODEL", help="a Hugging Face model or folder (by language)")
     add("--seed", type=int, help="of the folds, the fits and every sample (0)")
     add("--cores", type=int, metavar="N", help="how many to use (all)")
     add("--cache", type=Path, metavar="DIR", help="for embeddings and LLM replies (DIR/cache)")
@@ -92,6 +92,7 @@ def _parser() -> Parser:
     add("--base-url", metavar="URL", help="the server of an openai-compatible model")
     add("--domain", metavar="TEXT", help="what the nodes are, such as 'support tickets'")
     add("--budget-usd", type=float, metavar="USD", help="cap on all spending from DIR (5)")
+    options.add_embeddings(parser)
     options.add_table(parser, labels=True)
     return parser
 
@@ -102,12 +103,12 @@ def _config(asked: Namespace) -> dict[str, Any]:
     from straynode.detect.origin import built_in_methods
     from straynode.store.code import PLUG_IN_FOLDER
 
-    files = options.given(asked, "nodes", "edges", "outliers")
+    files = options.given(asked, "nodes", "edges", "outliers", "embeddings")
     for role, path in files.items():
         if not path.is_file():
             raise InputError(f"the {role} file {path.absolute()} is missing, or not a regular file")
     dataset: dict[str, Any] = {role: str(path.absolute()) for role, path in files.items()}
-    dataset |= options.table_options(asked) | options.given(asked, "domain")
+    dataset |= options.table_options(asked) | options.given(asked, "domain", "embedding_column")
     # Only --llm chooses an LLM: one under `flag` in the config file would spend unasked.
     flag: dict[str, Any] = {"dataset": DATASET, "out": ".", "llm": asked.llm or None}
     flag |= options.given(asked, "method", "seed", "false_alarm_rate", "fdr")

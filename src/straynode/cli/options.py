@@ -26,6 +26,8 @@ KEYS_AS_OPTIONS = {
     "`drop_missing_edges`": "--drop-missing-edges",
     "`missing_labels`": "--missing-label",
     "`keep_labels`": "--keep-label",
+    "`embeddings`": "--embeddings",
+    "`embedding_column`": "--embedding-column",
     "`encoding`": "--encoding",
     "`quotes` to true": "--quotes",
     "`quotes` to false": "--no-quotes",
@@ -58,6 +60,14 @@ def add_graph(parser: ArgumentParser, nodes: str) -> None:
     parser.add_argument(
         "edges", type=Path, metavar="EDGES", nargs="?", help="columns source and target"
     )
+
+
+def add_embeddings(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("your own embeddings, in place of an encoder's").add_argument
+    add(
+        "--embeddings", type=Path, metavar="FILE", help=".npy in the nodes' order, or a table by id"
+    )
+    add("--embedding-column", metavar="NAME", help="in NODES, or in that table (embedding)")
 
 
 def add_rate(parser: ArgumentParser, default: str) -> None:

@@ -16,6 +16,8 @@ from straynode.workflow.location import snakemake_command, workflow_root
 
 STEPS = {
     "read_graph": "Reading the graph",
+    "clean_texts": "Looking for markup and boilerplate",
+    "read_embeddings": "Reading the embeddings",
     "embed_nodes": "Embedding the texts",
     "read_outliers": "Embedding the example outliers",
     "name_categories": "Asking the LLM for outlier categories",

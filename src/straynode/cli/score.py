@@ -20,13 +20,14 @@ def main(arguments: list[str]) -> None:
     add("--out", type=Path, required=True, metavar="FILE", help=f"a table: {', '.join(SUFFIXES)}")
     options.add_rate(parser, "the rate that `detect` used")
     review.add_detector_options(parser)
+    options.add_embeddings(parser)
     options.add_table(parser, labels=False)
     asked = parser.parse_intermixed_args(arguments)
     # CSV and TSV disarm text that looks like a formula, so exact values go beside them.
     outs = [asked.out]
     if asked.out.suffix.lower() in (".csv", ".tsv"):
         outs.append(asked.out.with_suffix(".parquet"))
-    inputs = [asked.nodes, asked.edges]
+    inputs = [asked.nodes, asked.edges, asked.embeddings]
 
     def check_outs() -> None:
         for out in outs:
@@ -56,7 +57,9 @@ def main(arguments: list[str]) -> None:
             if error.key in options.table_options(asked):
                 raise
             raise InputError(f"{error} (the name is the one that `detect` used)") from error
-    judged = scene.judge(extended, checked(Rate, rate) if rate else None)
+        ids, given = extended.ids[len(detector.graph) :], (asked.embeddings, asked.embedding_column)
+        own = detector.reading.own_vectors(asked.nodes, ids, table, *given)
+    judged = scene.judge(extended, checked(Rate, rate) if rate else None, own=own)
     # The table quotes the new nodes, and names nodes, classes and groups of the detector's.
     with detector.privacy.kept_in(*outs), as_private_as(inputs, *outs):
         replace_own(outs, partial(write_table, judged.flags), check_outs)

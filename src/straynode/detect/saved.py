@@ -1,10 +1,9 @@
 """A fitted detector that scores new nodes, and the folder that it is saved as."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +12,11 @@ import pandas as pd
 from straynode.detect.crossfit import Model, Recipe, judge_new, pack_models, unpack_models
 from straynode.detect.groups import Group, labelled_mean
 from straynode.detect.origin import check_origin
+from straynode.detect.reading import Reading
 from straynode.detect.review import Review, review_new
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
-from straynode.encode.spec import EncoderSpec
-from straynode.encode.texts import embed_texts
 from straynode.errors import InputError
-from straynode.files import read_arrays, write_arrays
+from straynode.files import read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
 from straynode.privacy import Privacy
@@ -26,8 +24,6 @@ from straynode.store.versions import new_version, read_version
 
 # Raise this when the files, or what a built-in detector keeps in its state, change meaning.
 FORMAT = 2
-# Two precisions of one model agree far better than this, and two models far worse.
-SAME_ENCODER = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +31,7 @@ class SavedDetector:
     """`table` is how the graph was read, and `checks` what was counted then.
 
     `verdicts` are on the graph's own unlabelled nodes, and `groups` of those flagged at `rate`.
+    The graph's texts are as `reading` left them, and `originals` has those that it changed, by id.
     `privacy` is that of the files which the texts came from.
     """
 
@@ -42,13 +39,14 @@ class SavedDetector:
     features: np.ndarray
     checks: dict[str, Any]
     table: TableOptions
-    encoder: EncoderSpec
+    reading: Reading
     method: str
     recipe: Recipe
     models: list[Model]
     verdicts: pd.DataFrame
     rate: Rate
     groups: list[Group]
+    originals: dict[str, str] = field(default_factory=dict)
     privacy: Privacy = field(default_factory=Privacy)
 
     @cached_property
@@ -62,11 +60,27 @@ class SavedDetector:
                 f"detector has {held:,}: fit it again at that rate, or allow a higher one"
             )
 
-    def score(self, extended: Graph, rate: Rate, cache: Path | None = None) -> Review:
-        """Review the nodes that `extended` has after those of the saved graph."""
+    def original_text(self, node: int) -> str:
+        return self.originals.get(self.graph.ids[node], self.graph.texts[node])
+
+    def read(
+        self, texts: list[str], cache: Path | None = None, own: np.ndarray | None = None
+    ) -> tuple[list[str], np.ndarray]:
+        """New texts, cleaned as the graph's were, and their vectors."""
+        return self.reading.read(texts, (self.graph.texts[0], self.features[0]), cache, own)
+
+    def score(
+        self, extended: Graph, rate: Rate, cache: Path | None = None, own: np.ndarray | None = None
+    ) -> Review:
+        """Review the nodes that `extended` has after those of the saved graph.
+
+        `own` holds their vectors, if the detector was fitted on the user's.
+        """
         self.check_rate(rate)
         old = len(self.graph)
-        features = np.concatenate([self.features, self._embed(extended.texts[old:], cache)])
+        texts, vectors = self.read(extended.texts[old:], cache, own)
+        extended = replace(extended, texts=self.graph.texts + texts)
+        features = np.concatenate([self.features, vectors])
         whole = self.recipe.task(extended, features)
         verdicts = judge_new(self.recipe, self.models, whole, old, rate.held_out_needed)
         seed = self.recipe.seed
@@ -76,15 +90,13 @@ class SavedDetector:
         """Whenever this is cut short, `folder` holds the detector that it had, or this one."""
         if (folder / SUBFOLDER / DESCRIPTION).exists():
             raise InputError(f"{folder} has a detector in {SUBFOLDER}/: choose another folder")
-        local = Path(self.encoder.model)
-        model = str(local.resolve()) if local.is_dir() else self.encoder.model
         description = {
             "format": FORMAT,
             "straynode": version("straynode"),
             "method": self.method,
             "checks": self.checks,
             "recipe": asdict(self.recipe),
-            "encoder": self.encoder.model_dump() | {"model": model},
+            **self.reading.to_json(),
             "table": self.table.model_dump(),
             "rate": self.rate.model_dump(),
             "groups": [asdict(group) for group in self.groups],
@@ -92,6 +104,7 @@ class SavedDetector:
         pointer = folder / DESCRIPTION
         with self.privacy.kept_in(pointer), new_version(pointer, description) as files:
             self.graph.save(files)
+            write_json(files / "originals.json", self.originals, indent=None)
             self.verdicts.to_parquet(files / "verdicts.parquet")
             write_arrays(files / "features.safetensors", {"features": self.features})
             write_arrays(files / "models.safetensors", pack_models(self.models))
@@ -135,25 +148,10 @@ class SavedDetector:
             verdicts=pd.read_parquet(files / "verdicts.parquet"),
             recipe=Recipe(**saved["recipe"]),
             models=unpack_models(read_arrays(files / "models.safetensors")),
-            encoder=EncoderSpec(**saved["encoder"]),
+            reading=Reading.from_json(saved),
             table=TableOptions(**saved["table"]),
             rate=Rate(**saved["rate"]),
             groups=[Group(**fields) for fields in saved["groups"]],
+            originals={} if saved["format"] == 1 else read_json(files / "originals.json"),
             privacy=Privacy.of(files / name for name in saved["checksums"]),
         )
-
-    def _embed(self, texts: list[str], cache: Path | None) -> np.ndarray:
-        """One saved text goes along, to show that the encoder is still the same."""
-        vectors, saved = embed([self.graph.texts[0], *texts], self.encoder, cache), self.features[0]
-        if vectors[0].shape != saved.shape or vectors[0] @ saved < SAME_ENCODER:
-            raise InputError(
-                f"the encoder {self.encoder.model} has changed since the detector was fitted: "
-                "restore it, or fit the detector again"
-            )
-        return vectors[1:]
-
-
-def embed(texts: list[str], encoder: EncoderSpec, cache: Path | None) -> np.ndarray:
-    """With no `cache`, nothing is left on disk."""
-    with TemporaryDirectory() as scratch:
-        return embed_texts(texts, encoder, cache or Path(scratch))

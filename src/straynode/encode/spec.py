@@ -15,7 +15,8 @@ class EncoderSpec(BaseModel):
 
     model: str = Field(
         default=DEFAULT_MODEL,
-        description="A Hugging Face encoder or decoder, or a folder that holds one.",
+        description="A Hugging Face encoder or decoder, or a folder that holds one. If none is "
+        "named, `detect` and `flag` choose one for the texts' language.",
     )
     revision: str = Field(default="main", description="Branch, tag or commit of the model.")
     prefix: str | None = Field(
@@ -34,6 +35,11 @@ class EncoderSpec(BaseModel):
         description="`model` follows a sentence-transformers model's own settings and layers. "
         "`mean` ignores them all, and averages the last hidden states.",
     )
+
+    @property
+    def is_named(self) -> bool:
+        """If not, `detect` chooses the model by the texts' language."""
+        return bool({"model", "revision"} & self.model_fields_set)
 
 
 def encoder_of_format_1(section: Mapping[str, Any]) -> EncoderSpec:

@@ -32,6 +32,7 @@ from straynode.store.runner import is_intact
 CHEAP = {
     *("retrieve_dataset", "build_graph", "read_graph", "sample_graph", "embed_nodes"),
     *("split_nodes", "split_shift", "choose_anchors", "find_candidates"),
+    *("clean_texts", "read_embeddings"),
 }
 NEVER_RUN = {"annotate_nodes", "embed_hosted"}
 

@@ -1,17 +1,25 @@
 """The frozen text encoder that a job was planned with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from straynode.encode.forget import note_use
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
+from straynode.files import read_json
 from straynode.store.job import Job
 
 
+def encoder_of(job: Job, planned: Mapping[str, Any]) -> EncoderSpec:
+    """The input `reading` may have chosen another model, for the language of the texts."""
+    chosen = read_json(job.inputs["reading"] / "encoder.json") if "reading" in job.inputs else {}
+    return EncoderSpec(**{**planned, **chosen})
+
+
 def embed(job: Job, texts: Sequence[str]) -> np.ndarray:
-    spec = EncoderSpec.model_validate(job.context["encoder"])
+    spec = encoder_of(job, job.context["encoder"])
     if job.embed:
         return job.embed(texts, spec, job.cache)
     note_use(texts, job.cache, job.output.parent.name)

@@ -102,7 +102,7 @@ def features_of(state: State, last: Fit | None, cache: Path | None) -> np.ndarra
 
 
 def embed(base: SavedDetector, texts: list[str], cache: Path | None) -> np.ndarray:
-    return base._embed(texts, cache)
+    return base.read(texts, cache)[1]
 
 
 def refit(base: SavedDetector, lesson: Lesson, features: np.ndarray, last: Fit | None) -> Fit:

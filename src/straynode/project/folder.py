@@ -93,7 +93,7 @@ class Folder:
         saved = SavedDetector.load(folder, self._method)
         if self._encoder is None:
             return saved
-        return replace(saved, encoder=saved.encoder.model_copy(update={"model": self._encoder}))
+        return replace(saved, reading=saved.reading.moved_to(self._encoder))
 
     def _read_base(self) -> tuple[SavedDetector, str]:
         """The detector that was fitted on the files alone, and what tells it from any other."""

@@ -13,7 +13,6 @@ import pandas as pd
 from straynode.detect.review import Review
 from straynode.detect.spec import Rate
 from straynode.graph.model import UNLABELLED, Graph
-from straynode.project import fits
 from straynode.project.fits import Fit
 from straynode.project.learner import Beliefs, Learner
 from straynode.project.state import State
@@ -89,16 +88,22 @@ class Scene:
         }
         return pd.DataFrame(columns)
 
-    def judge(self, extended: Graph, rate: Rate | None = None, cache: Path | None = None) -> Review:
+    def judge(
+        self,
+        extended: Graph,
+        rate: Rate | None = None,
+        cache: Path | None = None,
+        own: np.ndarray | None = None,
+    ) -> Review:
         """The nodes that `extended` has after the project's, each on its own."""
         saved = self.fit.saved
         with TemporaryDirectory() as scratch:
             cache = cache or Path(scratch)
-            review = saved.score(extended, rate or saved.rate, cache)
+            review = saved.score(extended, rate or saved.rate, cache, own)
             if self.state.sizes.all() and review.flags["predicted_class"].notna().all():
                 return review
             # The detector knows no class that has a name alone.
-            vectors = fits.embed(saved, extended.texts[len(saved.graph) :], cache)
+            vectors = saved.read(extended.texts[len(saved.graph) :], cache, own)[1]
         learner = Learner(np.vstack([self.features, vectors]), extended.adjacency, extended.texts)
         labels = np.append(self.state.labels, np.full(len(vectors), UNLABELLED))
         beliefs = learner.learn(labels, len(self.state.classes), self._names)

@@ -24,6 +24,9 @@ CHECKS = {
     "self_loops": ("Self-loops", "dropped"),
     "dropped_edges": ("Edges to missing nodes", "dropped"),
     "empty_texts": ("Empty texts", "kept"),
+    "texts_with_markup": ("Texts in HTML, Markdown or e-mail form", "reduced to their words"),
+    "texts_with_boilerplate": ("Texts with a repeated passage", "read without it"),
+    "texts_cut": ("Texts past the encoder's limit of tokens", "their start was read"),
     "repeated_texts": ("Texts that repeat an earlier one", "kept"),
     "isolated_nodes": ("Nodes with no edge", "kept"),
     "merged_label_spellings": ("Labels that differ only in case or spaces", "merged"),
@@ -127,14 +130,22 @@ def _found(trial: Trial, rate: Rate) -> Number | None:
     return None if share is None else Number(100 * share, digits=0)
 
 
-def _checks(checks: dict[str, Any], graph: Graph) -> list[Table]:
+def _checks(checks: dict[str, Any], graph: Graph) -> list[Table | str]:
     counts = checks | {"repeated_texts": len(graph) - len(set(graph.texts))}
     rows = [
-        [name, counts[key], action if counts[key] else ""] for key, (name, action) in CHECKS.items()
+        [name, counts[key], action if counts[key] else ""]
+        for key, (name, action) in CHECKS.items()
+        if key in counts
     ]
     sizes = Counter(graph.labels[graph.labels >= 0].tolist()).most_common()
     classes = [[graph.classes[index], size] for index, size in sizes]
+    passages = [[row["passage"], row["texts"]] for row in checks.get("boilerplate", [])]
+    removed = [Table("Repeated passages left out", ["Passage", "Texts"], passages)] * bool(passages)
+    encoder = [f"The encoder is {checks['encoder']}."] if "encoder" in checks else []
     return [
         Table("What was read", ["Check", "Count", "Handling"], rows),
+        *removed,
+        *encoder,
+        *checks.get("notes", []),
         Table("Labels by class", ["Class", "Labelled nodes"], classes, folded=True),
     ]

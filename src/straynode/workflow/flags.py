@@ -9,6 +9,7 @@ import numpy as np
 
 from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
 from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER, FlagSpec
+from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
 from straynode.store.plan import Artifact
 from straynode.store.views import check_replaceable, withdraw_if_incomplete
@@ -39,9 +40,12 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         planner.plan.sources, spec.method, config.detectors.get(spec.method, {})
     )
     check_outliers(spec.method, method, file=data.outliers is not None, llm=spec.llm is not None)
+    own = data.own_embeddings is not None
+    check_encoder(config.encoder, own=own, linked=method.outliers == "linked")
+    labels = cache(partial(read_labels, data, planner.graph(name)))
+    planner = planner.cleaning(name)
     graph = planner.graph(name)
     whole = {"graph": graph, "features": planner.features(name)}
-    labels = cache(partial(read_labels, data, graph))
     outliers = _plan_outliers(planner, spec, method, labels)
 
     recipe = {"recipe": recipe_of(method, config.gnn.model_dump(), spec.seed)}
@@ -73,17 +77,20 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         "publish_flags",
         str(out),
         view=out,
-        inputs=whole | {"folds": folds, "trials": trials, "review": review},
+        inputs=whole | {"folds": folds, "trials": trials, "review": review, "reading": graph},
         files={"template": LIBRARY / "report" / "templates" / "page.html"},
         settings=recipe
         | {"method": spec.method, "table": data.table_options().model_dump()}
-        | {"saved_encoder": config.encoder.model_dump()},
+        | {"saved_encoder": None if own else config.encoder.model_dump()}
+        | {"embedding_column": data.embedding_column},
         context={"outputs": [str(out / file) for file in PUBLISHED]}
         | {"pointers": [str(out / SUBFOLDER / DESCRIPTION)]},
     )
     anchor_limit = config.outliers.limit if "anchors" in outliers else 0
     planner.checks["flag labels"] = lambda: check_labels(labels()[1], spec.rate, anchor_limit)
-    planner.checks["flag out"] = partial(_check_out, view, [data.nodes, data.edges, data.outliers])
+    planner.checks["flag out"] = partial(
+        _check_out, view, [data.nodes, data.edges, data.outliers, data.embeddings]
+    )
     return {"publish_flags": view}
 
 
@@ -102,11 +109,22 @@ def check_outliers(name: str, method: Method, *, file: bool, llm: bool) -> None:
         raise InputError(f"{name} takes no file of outliers; blend, gnnsafe++ and nodesafe++ do")
 
 
+def check_encoder(encoder: EncoderSpec, *, own: bool, linked: bool) -> None:
+    """`own` says that the user brings embeddings, and `linked` that an LLM must write outliers."""
+    if own and linked:
+        raise InputError(
+            "this method embeds texts that an LLM writes, and cannot use your embeddings"
+        )
+    if own and encoder.is_named:
+        raise InputError("give either an encoder or your own embeddings, and not both")
+
+
 def _plan_outliers(
     planner: Planner, spec: FlagSpec, method: Method, labels: Labels
 ) -> dict[str, Artifact]:
     name, inputs = spec.dataset, {}
-    if spec.llm is not None and method.outliers in ("linked", "optional"):
+    embeds = planner.config.dataset(name).own_embeddings is None
+    if spec.llm is not None and embeds and method.outliers in ("linked", "optional"):
         inputs["anchors"] = planner.add(
             "choose_anchors",
             name,

@@ -150,12 +150,17 @@ def plan_outlier_file(planner: Planner, name: str) -> Artifact:
     dataset = planner.config.dataset(name)
     assert dataset.outliers is not None
     options = dataset.model_dump(include={"encoding", "quotes"})
+    settings: dict[str, Any] = {"format": file_format(dataset.outliers), "options": options}
+    inputs = {"reading": planner.reading} if planner.reading else {}
+    if planner.reading and dataset.own_embeddings:
+        inputs["own"], settings["column"] = planner.features(name), dataset.embedding_column
     outliers = planner.add(
         "read_outliers",
         name,
-        encoder=True,
+        encoder="own" not in inputs,
+        inputs=inputs,
         files={"outliers": dataset.outliers},
-        settings={"format": file_format(dataset.outliers), "options": options},
+        settings=settings,
     )
     planner.checks[outliers.key] = partial(check_outlier_file, dataset, outliers)
     return outliers

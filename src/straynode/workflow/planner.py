@@ -27,17 +27,34 @@ BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
 
 @dataclass(frozen=True)
 class Planner:
-    """Adds artifacts to `plan`. `checks` are run before anything is built, each at most once."""
+    """Adds artifacts to `plan`. `checks` are run before anything is built, each at most once.
+
+    `reading` is a user's graph with its texts cleaned, which then stands for the graph.
+    """
 
     plan: Plan
     config: Config
     checks: dict[Any, Callable[[], object]] = field(default_factory=dict)
+    reading: Artifact | None = None
 
     def override(self, changes: Mapping[str, Any]) -> "Planner":
         """Plan under other settings. Artifacts that they do not touch are shared."""
         return replace(self, config=self.config.override(changes))
 
+    def cleaning(self, name: str) -> "Planner":
+        """Plan on the cleaned texts of `name`, with an encoder that suits them."""
+        choose = not (self.config.encoder.is_named or self.config.dataset(name).own_embeddings)
+        reading = self.plan.add(
+            "clean_texts",
+            name,
+            inputs={"graph": self.graph(name)},
+            settings={"choose_encoder": choose},
+        )
+        return replace(self, reading=reading)
+
     def graph(self, name: str) -> Artifact:
+        if self.reading:
+            return self.reading
         dataset = self.config.dataset(name)
         if dataset.source is not None:
             return self._built_in_graph(name, dataset.source)
@@ -53,6 +70,18 @@ class Planner:
         )
 
     def features(self, name: str) -> Artifact:
+        dataset = self.config.dataset(name)
+        if self.reading and (path := dataset.own_embeddings):
+            settings = {"options": dataset.table_options().model_dump()}
+            return self.plan.add(
+                "read_embeddings",
+                name,
+                inputs={"graph": self.reading.inputs["graph"]},
+                files={"embeddings": path},
+                settings=settings
+                | {"column": dataset.embedding_column, "format": file_format(path)},
+                megabytes=path.stat().st_size / 1e6 if path.is_file() else 0,
+            )
         return self.add("embed_nodes", name, encoder=True, inputs={"graph": self.graph(name)})
 
     def add(
@@ -76,6 +105,8 @@ class Planner:
         if encoder:
             settings["encoder"] = identity(self.config.encoder)
             context["encoder"] = self.config.encoder.model_dump()
+            if self.reading:
+                recipe["inputs"] = {**recipe.get("inputs", {}), "reading": self.reading}
         if llm is not None:
             settings["llm"] = llm.identity()
             modules.append(llm.module)

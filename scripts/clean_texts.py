@@ -1,0 +1,20 @@
+"""Takes markup and boilerplate out of a user's texts, and chooses an encoder if none is named."""
+
+from straynode.detect.reading import clean_graph, originals, suited_encoder, with_checks
+from straynode.files import read_json, write_json
+from straynode.jobs.graph import load_graph
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    raw = load_graph(job)
+    graph, checks, cleaner = clean_graph(raw, read_json(job.inputs["graph"] / "checks.json"))
+    encoder = {}
+    if job.settings["choose_encoder"]:
+        encoder["model"], choice = suited_encoder(graph.texts)
+        checks = with_checks(checks, choice)
+    graph.save(job.output)
+    write_json(job.output / "checks.json", checks)
+    write_json(job.output / "cleaner.json", cleaner.to_json())
+    write_json(job.output / "encoder.json", encoder)
+    write_json(job.output / "originals.json", originals(raw, graph), indent=None)

@@ -1,0 +1,12 @@
+"""Reads the user's own vectors, which take the place of the encoder's."""
+
+from straynode.encode.own import read_vectors
+from straynode.graph.spec import TableOptions
+from straynode.jobs.graph import load_graph, save_features
+from straynode.store.job import Job
+
+
+def main(job: Job) -> None:
+    options = TableOptions.model_validate(job.settings["options"])
+    ids, column = load_graph(job).ids, job.settings["column"]
+    save_features(job, read_vectors(job.files["embeddings"], ids, options, column))
