@@ -16,6 +16,7 @@ COMMANDS = {
     "label": "learn from reviewers' verdicts or an LLM's; undo, rename and merge",
     "add": "keep new nodes, and say what is unusual about them",
     "export": "write every node with its label or its predicted class",
+    "serve": "review in a browser, and score new nodes over HTTP",
     "score": "flag new nodes with a saved detector",
     "data": "write a built-in graph as tables, to try `detect` on",
     "run": "run the workflow from any folder; takes Snakemake's options",

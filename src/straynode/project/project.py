@@ -140,14 +140,16 @@ class Project:
         findings = unusual(before, alone.set_index("id").loc[arrivals.ids], after, added)
         return Batch(step, after.table(added), *findings, arrivals.checks["notes"])
 
-    def predict(self, nodes: Any, edges: Any = None, **options: Any) -> pd.DataFrame:
+    def predict(
+        self, nodes: Any, edges: Any = None, *, fresh: bool = True, **options: Any
+    ) -> pd.DataFrame:
         """The rows of `straynode score`, in the order given. Nothing is kept.
 
         `nodes` is a list of texts or of mappings, a data frame or a file. `options` are those of
-        reading, and `false_alarm_rate` or `fdr`.
+        reading, and `false_alarm_rate` or `fdr`. Without `fresh`, the last fit serves as it is.
         """
         rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
-        scene = self.folder.scene(fresh=True)
+        scene = self.folder.scene(fresh=fresh)
         arrivals = incoming.read_arrivals(scene.fit.saved, nodes, edges, options)
         flags = scene.judge(arrivals.extended, checked(Rate, rate) if rate else None).flags
         return flags.iloc[pd.Index(flags["id"]).get_indexer(arrivals.ids)].reset_index(drop=True)
