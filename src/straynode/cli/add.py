@@ -15,6 +15,7 @@ def main(arguments: list[str]) -> None:
     options.add_graph(parser, "the new nodes, with columns id, text and perhaps label")
     parser.add_argument("--out", type=Path, metavar="FILE", help="also write their rows here")
     review.add_detector_options(parser)
+    options.add_embeddings(parser)
     options.add_table(parser, labels=True)
     asked = parser.parse_intermixed_args(arguments)
 
@@ -23,11 +24,13 @@ def main(arguments: list[str]) -> None:
 
     project = review.open_project(asked)
     if asked.out:
-        if asked.out.resolve() in [path.resolve() for path in (asked.nodes, asked.edges) if path]:
+        inputs = options.given(asked, "nodes", "edges", "embeddings").values()
+        if asked.out.resolve() in map(Path.resolve, inputs):
             raise InputError(f"{asked.out} is an input, and would be overwritten")
         check_out(project.folder, asked.out)
     with options.named_as_options():
-        batch = project.add(asked.nodes, asked.edges, **options.table_options(asked))
+        own = options.given(asked, "embeddings", "embedding_column")
+        batch = project.add(asked.nodes, asked.edges, **own, **options.table_options(asked))
     print(options.with_options(str(batch)))
     if asked.out:
         write_out(project.folder, batch.nodes, asked.out)

@@ -1,12 +1,14 @@
 """`straynode detect`: writes a config for the user's files, and runs the workflow on it."""
 
+import csv
 import os
-from argparse import Namespace
+import sys
+from argparse import ArgumentTypeError, Namespace
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from straynode.cli import options
+from straynode.cli import llms, options, review
 from straynode.cli.main import Parser
 from straynode.errors import InputError
 
@@ -20,7 +22,6 @@ CONFIG = "detect.yaml"
 PENDING = f".snakemake/{CONFIG}"
 HEADER = "# Written by `straynode detect`, which replaces it on every run.\n"
 DATASET = "graph"
-PROVIDERS = ("anthropic", "openai", "openai-compatible", "transformers")
 
 
 def main(arguments: list[str]) -> None:
@@ -47,12 +48,66 @@ def main(arguments: list[str]) -> None:
         only_run_in(asked.out),
         options.named_as_options(),
     ):
+        earlier = _make_way(asked)
         write_text(asked.out / PENDING, text)
         run_workflow(asked.out, PENDING, asked.cores, uses_llm=bool(asked.llm))
         (asked.out / PENDING).replace(config)
         tidy(asked.out, settings, DATASET)
+        progress = _apply_verdicts(asked, settings, earlier)
     print(options.with_options((asked.out / "summary.txt").read_text(encoding="utf-8")), end="")
-    print(f"Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
+    print(f"{progress}Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
+
+
+def _make_way(asked: Namespace) -> bytes | None:
+    """Take care of an edited flags.csv. Returns the description of the detector so far."""
+    from straynode.store.views import is_as_published
+
+    if not (pointer := _pointer(asked.out)).is_file():
+        return None
+    if (asked.out / "flags.csv").is_file() and not is_as_published(asked.out, "flags.csv"):
+        from straynode.files import read_json
+        from straynode.project.folder import Folder
+        from straynode.project.outputs import release_flags
+
+        # Nothing is fitted or scored here, so whichever method the folder names is not run.
+        method = read_json(pointer).get("method")
+        release_flags(Folder(asked.out, method))
+    return pointer.read_bytes()
+
+
+def _apply_verdicts(asked: Namespace, config: "Config", earlier: bytes | None) -> str:
+    """The workflow knows the files alone. Returns lines on the project's state, if it has one."""
+    from straynode.project.database import FILE_NAME, REFITTED
+
+    has_work = any((asked.out / name).exists() for name in (FILE_NAME, REFITTED))
+    if not (has_work or asked.classes or earlier not in (None, _pointer(asked.out).read_bytes())):
+        return ""
+    from straynode.project.publishing import republish
+
+    assert config.flag is not None
+    project = review.open_project(
+        Namespace(folder=asked.out, method=config.flag.method, encoder=None)
+    )
+    if asked.classes:
+        project.name_classes(asked.classes)
+    if has_work:
+        print("Learning from the verdicts and added nodes", file=sys.stderr)
+    republish(project.folder, asked.out / config.store, earlier)
+    return f"{project.progress()}\n" if has_work or asked.classes else ""
+
+
+def _pointer(folder: Path) -> Path:
+    from straynode.detect import spec
+
+    return folder / spec.SUBFOLDER / spec.DESCRIPTION
+
+
+def _names(text: str) -> list[str]:
+    """Separated by commas, as a line of CSV is."""
+    names = next(csv.reader([text.replace("\n", ",")], skipinitialspace=True), [])
+    if not (names := [name for name in names if name.strip()]):
+        raise ArgumentTypeError("give names with commas between them")
+    return names
 
 
 def _as_private_as_inputs(folder: Path, config: "Config") -> AbstractContextManager[None]:
@@ -73,8 +128,9 @@ def _as_private_as_inputs(folder: Path, config: "Config") -> AbstractContextMana
 def _parser() -> Parser:
     parser = Parser("detect", DESCRIPTION)
     add = parser.add_argument
-    options.add_graph(parser, "columns id, text and label")
-    add("--out", type=Path, required=True, metavar="DIR", help="for flags, report and detector")
+    options.add_graph(parser, "columns id, text and, if there are labels, label")
+    add("--out", type=Path, required=True, metavar="DIR", help="the project's folder")
+    add("--classes", type=_names, metavar="A,B", help="names of classes that have no label yet")
     options.add_rate(parser, "0.05")
     add("--method", help="the detector, by name or by import path (blend)")
     add("--outliers", type=Path, metavar="FILE", help="example texts of no known class")
@@ -83,15 +139,10 @@ def _parser() -> Parser:
     add("--cores", type=int, metavar="N", help="how many to use (all)")
     add("--cache", type=Path, metavar="DIR", help="for embeddings and LLM replies (DIR/cache)")
     add("--configfile", type=Path, metavar="FILE", help="further settings; its paths start at DIR")
-    add = parser.add_argument_group("using an LLM; without --llm, none is used").add_argument
-    add(
-        "--llm",
-        metavar="PROVIDER:MODEL",
-        help=f"writes outliers, names groups: {', '.join(PROVIDERS)}",
-    )
-    add("--base-url", metavar="URL", help="the server of an openai-compatible model")
-    add("--domain", metavar="TEXT", help="what the nodes are, such as 'support tickets'")
-    add("--budget-usd", type=float, metavar="USD", help="cap on all spending from DIR (5)")
+    group = parser.add_argument_group("using an LLM; without --llm, none is used")
+    about = f"writes outliers, names groups: {', '.join(llms.PROVIDERS)}"
+    group.add_argument("--llm", metavar="PROVIDER:MODEL", help=about)
+    llms.add_options(group, "5")
     options.add_embeddings(parser)
     options.add_table(parser, labels=True)
     return parser
@@ -99,7 +150,7 @@ def _parser() -> Parser:
 
 def _config(asked: Namespace) -> dict[str, Any]:
     """The workflow runs in DIR, so the shell's paths are made absolute."""
-    from straynode.config import LOCAL_LLMS, merge, parse_config
+    from straynode.config import merge, parse_config
     from straynode.detect.origin import built_in_methods
     from straynode.store.code import PLUG_IN_FOLDER
 
@@ -119,32 +170,9 @@ def _config(asked: Namespace) -> dict[str, Any]:
         changes["cache"] = str(asked.cache.absolute())
     if asked.encoder:
         changes["encoder"] = {"model": options.model(asked.encoder)}
-    settings = _read_config(asked.configfile) if asked.configfile else {}
-    defined = LOCAL_LLMS | parse_config({"llms": settings.get("llms") or {}}).llms
-    if asked.llm and asked.llm not in defined:
-        changes["llms"] = {asked.llm: _llm(asked)}
-    elif asked.base_url:
-        raise InputError("--base-url goes with --llm PROVIDER:MODEL")
-    values = merge(settings, changes)
+    settings = llms.read_settings(asked.configfile)
+    values = merge(settings, changes | llms.definition(asked, settings))
     parse_config(values)
     if values["flag"].get("method", "blend") not in built_in_methods():
         os.environ[PLUG_IN_FOLDER] = str(Path.cwd())
     return values
-
-
-def _llm(asked: Namespace) -> dict[str, str]:
-    provider, _, model = asked.llm.partition(":")
-    if provider not in PROVIDERS or not model:
-        raise InputError(f"--llm must be PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}")
-    if provider == "openai-compatible" and not asked.base_url:
-        raise InputError("--llm openai-compatible:MODEL needs --base-url")
-    model = options.model(model) if provider == "transformers" else model
-    return {"provider": provider, "model": model} | options.given(asked, "base_url")
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    """Only settings are taken: the tasks that the file lists are for `straynode run`."""
-    from straynode.workflow.config_files import read_config_file
-
-    values = read_config_file(path)
-    return {key: value for key, value in values.items() if key not in ("detection", "shift")}

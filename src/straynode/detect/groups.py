@@ -83,7 +83,7 @@ def find_groups(
     origin = labelled_mean(graph, features)
     members = _members(graph, features, judged, np.arange(len(graph)))
     found = _described(graph, features, members, origin)
-    return _numbered(found, earlier, max([last_number, *(group.number for group in earlier)]))
+    return numbered(found, earlier, max([last_number, *(group.number for group in earlier)]))
 
 
 def join_groups(
@@ -117,7 +117,7 @@ def groups_of_batch(
 ) -> list[Group]:
     """The groups that new nodes form among themselves, beside a sample of the labelled nodes."""
     members = _members(graph, features, batch, np.append(_some_labelled(graph), batch.nodes))
-    return _numbered(_described(graph, features, members, origin), (), last_number)
+    return numbered(_described(graph, features, members, origin), (), last_number)
 
 
 def numbers_of(groups: Sequence[Group], ids: list[str]) -> np.ndarray:
@@ -194,7 +194,7 @@ def _extent(members: np.ndarray, labelled: np.ndarray) -> tuple[list[float], flo
     return centre.tolist(), float(max(np.quantile(closeness, FRINGE), least))
 
 
-def _numbered(found: list[Group], earlier: Sequence[Group], last_number: int) -> list[Group]:
+def numbered(found: list[Group], earlier: Sequence[Group], last_number: int) -> list[Group]:
     before = [set(group.members or group.typical) for group in earlier]
     shared = np.zeros((len(found), len(earlier)))
     for row, column in np.ndindex(shared.shape):

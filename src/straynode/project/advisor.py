@@ -33,8 +33,8 @@ def questions(
     schema = record(answer=choices, new_name={"type": "string", "maxLength": 48})
     requests = {}
     for node, near in zip(nodes, queue.nearest_labelled(scene, nodes), strict=True):
-        nearest = [(state.names[other], state.graph.texts[other]) for other in near]
-        text = state.graph.texts[node]
+        nearest = [(state.names[other], scene.cleaned[other]) for other in near]
+        text = scene.cleaned[node]
         messages = render(prompt, domain=domain, classes=state.classes, nearest=nearest, text=text)
         requests[node] = Request(*messages, schema, max_tokens=128)
     return requests

@@ -15,9 +15,12 @@ from typing import Any
 from straynode.errors import InputError, StraynodeError
 
 FILE_NAME = "project.db"
+# Beside it, the detector that has learnt from it.
+REFITTED = "reviewed"
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"stry")
 WAIT_SECONDS = 60
+VECTOR = "<f4"
 TABLES = {
     "steps": "number INTEGER PRIMARY KEY, time TEXT NOT NULL, kind TEXT NOT NULL, "
     "origin TEXT NOT NULL, author TEXT, detail TEXT NOT NULL",

@@ -7,11 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from straynode.detect.groups import Group, name_from, numbered
+from straynode.detect.reading import originals
 from straynode.detect.review import Review, review, review_again
 from straynode.detect.saved import SavedDetector
+from straynode.errors import InputError
 from straynode.fingerprint import fingerprint, hash_bytes
+from straynode.graph.columns import show
 from straynode.graph.model import UNLABELLED, Graph
 from straynode.project import audit, learner
+from straynode.project.database import VECTOR
 from straynode.project.log import LLM
 from straynode.project.state import State
 
@@ -73,7 +78,7 @@ def lesson_of(state: State) -> Lesson:
     made_from = nodes_of(state) | {"labels": fingerprint(contents)}
     base = state.nodes.base.graph
     is_the_files = (
-        state.graph is base
+        state.nodes.are_the_files
         and graph.classes == base.classes
         and np.array_equal(labels, base.labels)
         and not any(map(len, roles))
@@ -89,41 +94,68 @@ def fit_of(saved: SavedDetector) -> Fit:
     return Fit(saved, saved.checks.get(MADE_FROM, {}))
 
 
-def features_of(state: State, last: Fit | None, cache: Path | None) -> np.ndarray:
-    """A vector for each node. The last fit has most, unless `detect` has run since."""
-    base, graph = state.nodes.base, state.graph
-    known = base
-    if last and last.made_from.get("base") == state.nodes.key[0]:
-        old = last.saved.graph.texts
-        known = last.saved if graph.texts[: len(old)] == old else base
-    if len(graph) == len(known.graph):
-        return known.features
-    return np.concatenate([known.features, embed(base, graph.texts[len(known.graph) :], cache)])
-
-
-def embed(base: SavedDetector, texts: list[str], cache: Path | None) -> np.ndarray:
-    return base.read(texts, cache)[1]
-
-
-def refit(base: SavedDetector, lesson: Lesson, features: np.ndarray, last: Fit | None) -> Fit:
-    """`base`'s recipe on the lesson. Groups keep the numbers and names that `last` gave them."""
+def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
+    """The files' recipe on the state. Groups keep the numbers and names that `last` gave them."""
     from straynode.detect.crossfit import fit_for_new_nodes, judge_unlabelled
     from straynode.detect.folds import deal_folds
 
-    graph, recipe = lesson.graph, base.recipe
+    base, lesson = state.nodes.base, lesson_of(state)
+    before = last.saved if last else base
+    highest = max([before.checks.get(LAST_GROUP, 0), *(group.number for group in before.groups)])
+    checks = base.checks | {MADE_FROM: lesson.made_from, LAST_GROUP: highest}
+    if lesson.is_the_files:
+        groups = _with_llm_names(numbered(base.groups, before.groups, highest), base)
+        return fit_of(replace(base, checks=checks, groups=groups))
+    texts, features = _read(state, last, cache)
+    graph, recipe = replace(lesson.graph, texts=texts), base.recipe
     whole = recipe.task(graph, features)
     folds = deal_folds(graph.labels, recipe.seed, anchors=lesson.picked)
     findings = judge_unlabelled(recipe, whole, folds)
-    before = last.saved if last else base
-    numbered = max([before.checks.get(LAST_GROUP, 0), *(group.number for group in before.groups)])
-    found = review(graph, features, findings, base.rate, recipe.seed, before.groups, numbered)
+    found = review(graph, features, findings, base.rate, recipe.seed, before.groups, highest)
     saved = replace(
         base,
         graph=graph,
         features=features,
-        checks=base.checks | {MADE_FROM: lesson.made_from, LAST_GROUP: numbered},
+        checks=checks,
         models=fit_for_new_nodes(recipe, whole, folds),
         verdicts=findings,
-        groups=found.groups,
+        groups=_with_llm_names(found.groups, base),
+        originals=originals(state.graph, graph),
     )
     return fit_of(saved)
+
+
+def _with_llm_names(groups: list[Group], base: SavedDetector) -> list[Group]:
+    """A name that `detect --llm` has paid for replaces one made of key terms."""
+    written = [group for group in base.groups if group.name != name_from(group.terms)]
+    names = {tuple(group.typical): group.name for group in numbered(groups, written, 0)}
+    return [
+        replace(group, name=names[tuple(group.typical)])
+        if group.name == name_from(group.terms)
+        else group
+        for group in groups
+    ]
+
+
+def _read(state: State, last: Fit | None, cache: Path | None) -> tuple[list[str], np.ndarray]:
+    """Each node's cleaned text and vector. The last fit has most, unless `detect` has run since."""
+    known = base = state.nodes.base
+    if base.reading.encoder and last and last.made_from.get("base") == state.nodes.key[0]:
+        old = list(map(last.saved.original_text, range(len(last.saved.graph))))
+        known = last.saved if state.graph.texts[: len(old)] == old else base
+    if not (rest := state.graph.texts[len(known.graph) :]):
+        return known.graph.texts, known.features
+    texts, vectors = base.read(rest, cache, None if base.reading.encoder else _own_vectors(state))
+    return known.graph.texts + texts, np.concatenate([known.features, vectors])
+
+
+def _own_vectors(state: State) -> np.ndarray:
+    base = state.nodes.base
+    vectors = [np.frombuffer(stored or b"", VECTOR) for stored in state.nodes.vectors]
+    added = zip(state.graph.ids[len(base.graph) :], vectors, strict=True)
+    if unfit := [id_ for id_, vector in added if len(vector) != base.features.shape[1]]:
+        raise InputError(
+            f"nodes that were added ({show(unfit)}) have no embeddings like the files': put them "
+            "in the files and run `detect` again, or undo their step"
+        )
+    return np.array(vectors, np.float32)

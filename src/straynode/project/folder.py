@@ -12,6 +12,7 @@ import numpy as np
 import yaml
 from filelock import FileLock
 
+from straynode.detect.groups import Group
 from straynode.detect.saved import SavedDetector
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER
 from straynode.errors import InputError
@@ -19,6 +20,7 @@ from straynode.files import stamp
 from straynode.fingerprint import hash_file
 from straynode.privacy import Privacy
 from straynode.project import database, fits
+from straynode.project.database import REFITTED
 from straynode.project.fits import Fit
 from straynode.project.learner import Learner
 from straynode.project.log import read_log
@@ -26,7 +28,6 @@ from straynode.project.scene import Scene
 from straynode.project.state import Nodes, State, nodes_key
 
 CONFIG = "detect.yaml"
-REFITTED = "reviewed"
 READ_ONLY = (errno.EACCES, errno.EROFS)
 
 
@@ -52,7 +53,7 @@ class Folder:
             return self._replay(transaction, *base)
 
     @contextmanager
-    def writing(self, *inputs: Path) -> Iterator[tuple[database.Transaction, State]]:
+    def writing(self, *inputs: object) -> Iterator[tuple[database.Transaction, State]]:
         """The state stays as it is until the block ends. `inputs` are files that it quotes."""
         base = self._read_base()
         gates = base[0].privacy.gates + Privacy.of(inputs).gates
@@ -69,10 +70,15 @@ class Folder:
             self._scene = scene = Scene(state, fit, self._learner_of, self._name_vectors)
         return scene
 
+    def succeed(self, groups: list[Group]) -> None:
+        """Have the next fit keep the numbers of an earlier detector's groups."""
+        if self._read_refitted() is None:
+            self._refit(fresh=True, groups=groups)
+
     def is_stale(self) -> bool:
         return self._fitting_state(self.state(), fresh=True) is None
 
-    def privacy(self, *inputs: Path) -> Privacy:
+    def privacy(self, *inputs: object) -> Privacy:
         """That of the project's texts, and of further files."""
         others = Privacy.of([self.database, *inputs])
         return Privacy(self._read_base()[0].privacy.gates + others.gates)
@@ -133,13 +139,13 @@ class Folder:
             usable = same_nodes and (not fresh or last.made_from == fits.lesson_of(state).made_from)
             return last if usable else None
         base = state.nodes.base
-        if state.graph is not base.graph or (fresh and not fits.lesson_of(state).is_the_files):
+        if not state.nodes.are_the_files or (fresh and not fits.lesson_of(state).is_the_files):
             return None
         if self._first_fit is None or self._first_fit.saved is not base:
             self._first_fit = Fit(base, {})
         return self._first_fit
 
-    def _refit(self, fresh: bool) -> tuple[State, Fit]:
+    def _refit(self, fresh: bool, groups: list[Group] | None = None) -> tuple[State, Fit]:
         """One at a time, over all processes. A folder that cannot be written keeps nothing."""
         with self._fitting, ExitStack() as held:
             writable = True
@@ -150,13 +156,14 @@ class Folder:
                     raise
                 writable = False
             state = self.state()
-            if (fit := self._fitting_state(state, fresh)) is not None:
+            if groups is None and (fit := self._fitting_state(state, fresh)) is not None:
                 return state, fit
             last, privacy = self._read_refitted(), self.privacy()
+            if groups is not None:
+                last = Fit(replace(state.nodes.base, groups=groups), {})
             with privacy.kept_in(self.path / REFITTED):
-                features = fits.features_of(state, last, self.cache if writable else None)
-                base = replace(state.nodes.base, privacy=privacy)
-                fit = fits.refit(base, fits.lesson_of(state), features, last)
+                fit = fits.refit(state, last, self.cache if writable else None)
+                fit = replace(fit, saved=replace(fit.saved, privacy=privacy))
                 if writable:
                     fit.saved.save(self.path / REFITTED)
             with self._loading_fit:
@@ -167,7 +174,7 @@ class Folder:
         nodes = scene.state.nodes
         with self._learning:
             if self._learner is None or self._learner[0] is not nodes:
-                graph = nodes.graph
+                graph = scene.fit.saved.graph
                 self._learner = nodes, Learner(scene.features, graph.adjacency, graph.texts)
             return self._learner[1]
 
@@ -176,6 +183,6 @@ class Folder:
         with self._learning:
             if missing := [key for key in keys if key not in self._names]:
                 words = [name.replace("_", " ") for _, name in missing]
-                vectors = fits.embed(state.nodes.base, words, self.cache)
+                vectors = state.nodes.base.read(words, self.cache)[1]
                 self._names |= zip(missing, vectors, strict=True)
             return [self._names[key] for key in keys]

@@ -20,7 +20,7 @@ from straynode.graph.labels import read_classes
 from straynode.graph.model import UNLABELLED, Graph
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_new_nodes
-from straynode.project.database import Transaction
+from straynode.project.database import VECTOR, Transaction
 from straynode.project.log import FILE, SKIP
 from straynode.project.state import State, digest
 from straynode.project.verdicts import Answer, is_a_name, present_name, read_table
@@ -28,13 +28,13 @@ from straynode.project.verdicts import Answer, is_a_name, present_name, read_tab
 
 @dataclass(frozen=True, eq=False)
 class Arrivals:
-    """`extended` is `base`, followed by the new nodes. `files` are those that were read."""
+    """`extended` is `base`, followed by the new nodes. `own` holds the user's vectors for them."""
 
     base: Graph
     extended: Graph
     checks: Checks
     table: TableOptions
-    files: list[Path]
+    own: np.ndarray | None
 
     @property
     def ids(self) -> list[str]:
@@ -45,25 +45,23 @@ def read_arrivals(
     saved: SavedDetector, nodes: Any, edges: Any, options: dict[str, Any]
 ) -> Arrivals:
     """`options` replace those that `detect` had. Bare texts get ids that no node has."""
-    base = saved.graph
-    beside = {name: value for name, value in options.items() if name in ATTRIBUTES}
-    table = checked(TableOptions, saved.table.model_dump() | _without(options, beside))
+    base, options = saved.graph, dict(options)
+    embeddings = options.pop("embeddings", None), options.pop("embedding_column", None)
+    beside = {name: options.pop(name) for name in ATTRIBUTES if name in options}
+    table = checked(TableOptions, saved.table.model_dump() | options)
     if isinstance(nodes, str | PathLike):
         if beside or not isinstance(edges, str | PathLike | None):
             raise InputError("with a nodes file, give the edges as a file too, and nothing else")
-        files = [Path(path) for path in (nodes, edges) if path is not None]
-        read = read_new_nodes(base, files[0], files[1] if edges is not None else None, table)
-        return Arrivals(base, *read, table, files)
-    if isinstance(nodes, Sequence | np.ndarray | pd.Series):
-        nodes = _listed(list(nodes), base)
-    if (
-        edges is not None
-        and isinstance(edges, Sequence | np.ndarray)
-        and not isinstance(edges, str)
-    ):
-        edges = _paired(edges)
-    table = _with_usual_names(table, nodes, edges)
-    return Arrivals(base, *to_graph(nodes, edges, table, base=base, **beside), table, [])
+        extended, checks = read_new_nodes(base, Path(nodes), edges and Path(edges), table)
+    else:
+        if isinstance(nodes, Sequence | np.ndarray | pd.Series):
+            nodes = _listed(list(nodes), base)
+        if isinstance(edges, list | tuple | np.ndarray):
+            edges = _paired(edges)
+        table = _with_usual_names(table, nodes, edges)
+        extended, checks = to_graph(nodes, edges, table, base=base, **beside)
+    own = saved.reading.own_vectors(nodes, extended.ids[len(base) :], table, *embeddings)
+    return Arrivals(base, extended, checks, table, own)
 
 
 def labels_of(arrivals: Arrivals, nodes: Any, state: State) -> list[Answer]:
@@ -92,8 +90,11 @@ def keep(transaction: Transaction, state: State, arrivals: Arrivals, labels: lis
         raise InputError(f"the label {show(odd, 1)} is too long, or not printable")
     step = transaction.add_step("add", FILE, None, nodes=len(arrivals.ids))
     years = np.full(len(graph), np.nan) if graph.years is None else graph.years
-    rows = zip(arrivals.ids, graph.texts[old:], years[old:].tolist(), strict=True)
-    transaction.add_rows("nodes", [(step, *row, None) for row in rows])
+    vectors: list[bytes | None] = [None] * len(arrivals.ids)
+    if arrivals.own is not None:
+        vectors = [vector.astype(VECTOR).tobytes() for vector in arrivals.own]
+    rows = zip(arrivals.ids, graph.texts[old:], years[old:].tolist(), vectors, strict=True)
+    transaction.add_rows("nodes", [(step, *row) for row in rows])
     fresh = ~np.isin(_codes(graph.edges), _codes(arrivals.base.edges))
     pairs = graph.edges[fresh].tolist()
     transaction.add_rows("edges", [(step, graph.ids[one], graph.ids[two]) for one, two in pairs])
@@ -136,10 +137,6 @@ def _with_usual_names(table: TableOptions, nodes: Any, edges: Any) -> TableOptio
             if not own <= header and common <= header:
                 changes[key] = getattr(usual, key)
     return table.model_copy(update=changes)
-
-
-def _without(options: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name not in others}
 
 
 def _codes(edges: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from straynode.privacy import as_private_as
 from straynode.project import verdicts
 from straynode.project.folder import Folder
 from straynode.report.export import SUFFIXES, write_table
-from straynode.store.views import is_as_published
+from straynode.store.views import give_up, is_as_published
 from straynode.store.written import is_unedited, replace_own
 
 FLAGS = "flags.csv"
@@ -61,8 +61,7 @@ def untaken_flags(folder: Folder) -> str | None:
 def release_flags(folder: Folder) -> None:
     """Make way for a new flags.csv, if the project has all the labels typed into the old one."""
     if _are_flags_taken(folder):
-        _keep_a_copy(folder, folder.path / FLAGS)
-        (folder.path / FLAGS).unlink()
+        give_up(folder.path, FLAGS, hash_file(_keep_a_copy(folder, folder.path / FLAGS)))
 
 
 def _are_flags_taken(folder: Folder) -> bool:
@@ -85,7 +84,8 @@ def _is_taken(folder: Folder, path: Path) -> bool:
     return bool(answers)
 
 
-def _keep_a_copy(folder: Folder, path: Path) -> None:
+def _keep_a_copy(folder: Folder, path: Path) -> Path:
     copy = folder.path / EDITED / f"{path.stem}-{hash_file(path)[:8]}{path.suffix}"
     with as_private_as([path], copy), atomic(copy) as scratch:
         shutil.copyfile(path, scratch)
+    return copy

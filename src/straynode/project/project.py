@@ -131,9 +131,10 @@ class Project:
         before = self.folder.scene(fresh=True)
         arrivals = incoming.read_arrivals(before.fit.saved, nodes, edges, options)
         labels, cache = incoming.labels_of(arrivals, nodes, before.state), self.folder.cache
-        with self.folder.privacy(*arrivals.files).for_new_files(cache):
-            alone = before.judge(arrivals.extended, cache=cache).flags
-        with self.folder.writing(*arrivals.files) as (transaction, state):
+        inputs = nodes, edges, options.get("embeddings")
+        with self.folder.privacy(*inputs).for_new_files(cache):
+            alone = before.judge(arrivals.extended, cache=cache, own=arrivals.own).flags
+        with self.folder.writing(*inputs) as (transaction, state):
             step = incoming.keep(transaction, state, arrivals, labels)
         after = self.folder.scene(fresh=True)
         added = np.array([after.state.nodes.place(id_) for id_ in arrivals.ids])
@@ -146,12 +147,14 @@ class Project:
         """The rows of `straynode score`, in the order given. Nothing is kept.
 
         `nodes` is a list of texts or of mappings, a data frame or a file. `options` are those of
-        reading, and `false_alarm_rate` or `fdr`. Without `fresh`, the last fit serves as it is.
+        reading, `embeddings` or `embedding_column`, and `false_alarm_rate` or `fdr`. Without
+        `fresh`, the last fit serves as it is.
         """
         rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
         scene = self.folder.scene(fresh=fresh)
         arrivals = incoming.read_arrivals(scene.fit.saved, nodes, edges, options)
-        flags = scene.judge(arrivals.extended, checked(Rate, rate) if rate else None).flags
+        asked = checked(Rate, rate) if rate else None
+        flags = scene.judge(arrivals.extended, asked, own=arrivals.own).flags
         return flags.iloc[pd.Index(flags["id"]).get_indexer(arrivals.ids)].reset_index(drop=True)
 
     def table(self) -> pd.DataFrame:

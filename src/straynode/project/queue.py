@@ -100,7 +100,7 @@ def as_table(scene: Scene, picks: Sequence[Pick]) -> pd.DataFrame:
     for rank in range(NEAREST):
         found = [row[rank] if rank < len(row) else None for row in nearest]
         classes = [None if node is None else state.names[node] for node in found]
-        texts = [None if node is None else excerpt(state.graph.texts[node]) for node in found]
+        texts = [None if node is None else excerpt(scene.cleaned[node]) for node in found]
         columns[f"nearest_{rank + 1}_class"] = pd.array(classes, "string")
         columns[f"nearest_{rank + 1}_text"] = pd.array(texts, "string")
     return pd.DataFrame(columns)

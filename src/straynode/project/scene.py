@@ -32,6 +32,11 @@ class Scene:
     def features(self) -> np.ndarray:
         return self.fit.saved.features
 
+    @property
+    def cleaned(self) -> list[str]:
+        """The texts without markup and boilerplate."""
+        return self.fit.saved.graph.texts
+
     @cached_property
     def learner(self) -> Learner:
         return self.learner_of(self)
@@ -88,6 +93,10 @@ class Scene:
         }
         return pd.DataFrame(columns)
 
+    def review(self) -> Review:
+        """The fit's flags, with the classes that `table` predicts."""
+        return self._predicting(self.fit.review, self.state.graph, self.beliefs)
+
     def judge(
         self,
         extended: Graph,
@@ -107,7 +116,10 @@ class Scene:
         learner = Learner(np.vstack([self.features, vectors]), extended.adjacency, extended.texts)
         labels = np.append(self.state.labels, np.full(len(vectors), UNLABELLED))
         beliefs = learner.learn(labels, len(self.state.classes), self._names)
-        nodes = pd.Index(extended.ids).get_indexer(review.flags["id"])
+        return self._predicting(review, extended, beliefs)
+
+    def _predicting(self, review: Review, graph: Graph, beliefs: Beliefs) -> Review:
+        nodes = pd.Index(graph.ids).get_indexer(review.flags["id"])
         flags = review.flags.assign(predicted_class=self.class_names(beliefs.predicted[nodes]))
         return replace(review, flags=flags)
 
@@ -115,7 +127,7 @@ class Scene:
     def _names(self) -> np.ndarray | None:
         """A class that was not given by name gets the mean text, which says nothing."""
         state = self.state
-        if not (named := state.log.named_classes):
+        if not (named := state.log.named_classes) or state.nodes.base.reading.encoder is None:
             return None
         vectors = np.tile(self.features.mean(axis=0), (len(state.classes), 1))
         for name, vector in zip(named, self.name_vectors(state, named), strict=True):

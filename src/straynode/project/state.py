@@ -22,7 +22,8 @@ CODES = {"": UNLABELLED, OTHER: learner.OTHER, SKIP: learner.SKIPPED}
 class Nodes:
     """`graph` is that of `base`, which `detect` fitted, followed by the added nodes.
 
-    It has the files' labels only. `key` differs whenever `base` or the added nodes do.
+    It has the texts as they were written, and the files' labels only. `vectors` are the user's own,
+    for the added nodes. `key` differs whenever `base` or the added nodes do.
     """
 
     base: SavedDetector
@@ -48,6 +49,8 @@ class Nodes:
             for step, source, target in transaction.rows("edges")
             if step in batches and source in index and target in index
         ]
+        if base.originals:
+            graph = replace(graph, texts=list(map(base.original_text, range(len(graph)))))
         if texts or pairs:
             graph = replace(
                 graph,
@@ -58,6 +61,10 @@ class Nodes:
                 years=None if graph.years is None else np.append(graph.years, years),
             )
         return cls(base, graph, index, vectors, nodes_key(identity, log))
+
+    @property
+    def are_the_files(self) -> bool:
+        return not self.vectors and len(self.graph.edges) == len(self.base.graph.edges)
 
     @cached_property
     def folded_texts(self) -> list[str]:

@@ -60,6 +60,21 @@ def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
     write_json(folder / JOURNAL, sorted(outputs.items()))
 
 
+def amend(folder: Path, drafts: Path) -> None:
+    """Move the files of `drafts` over a view's. The next run publishes the view afresh."""
+    changes = {path.name: hash_file(path) for path in drafts.iterdir()}
+    own = _written(folder)
+    kept = {name: hash_file(folder / name) for name, _ in own if _is_own(folder, name, own)}
+    with replacing(folder, kept | changes):
+        for name in changes:
+            (drafts / name).replace(folder / name)
+
+
+def give_up(folder: Path, name: str, checksum: str) -> None:
+    """Let a run replace a file that someone has edited, as long as it has this checksum."""
+    write_json(folder / JOURNAL, sorted(_written(folder) | {(name, checksum)}))
+
+
 def is_as_published(folder: Path, name: str) -> bool:
     return _is_own(folder, name, _written(folder))
 
