@@ -23,7 +23,7 @@ NEGLIGIBLE = 0.04
 FREE_WORDS, SHARED_BY = 4, 1 / 8
 WITH_FREE_TEXT, MOSTLY = 0.4, 0.8
 # How far the mean cosine between a passage's texts may exceed that between any texts.
-SAME_TOPIC, SAME_TOPIC_WIDESPREAD = 0.06, 0.15
+SAME_TOPIC_SHORT, SAME_TOPIC, SAME_TOPIC_WIDESPREAD = 0.02, 0.06, 0.15
 EXAMINED = 40
 
 
@@ -68,6 +68,7 @@ def _find(corpus: Corpus) -> list[Finding]:
     tried = np.zeros(len(corpus.words), int)
     for places, length in corpus.seeds(max(LEAST_REPEATS, COMMON * len(corpus))):
         places = places[~corpus.taken[places[:, None] + np.arange(length)].any(axis=1)]
+        places = places[np.diff(corpus.text_of[places], prepend=-1) != 0]  # one in each text
         if len(places) < LEAST_REPEATS:
             continue
         # A seed inside a repeat of about as many occurrences would grow into it again.
@@ -88,7 +89,7 @@ def _consider(corpus: Corpus, findings: list[Finding], found: list[Finding]) -> 
     """Adds the boilerplate to `found`, and returns what lies too deep in its texts to tell."""
     inner = []
     for finding in findings:
-        if corpus.taken[finding.repeat.starts].mean() >= MOSTLY:
+        if corpus.taken[finding.repeat.starts].mean() >= MOSTLY or _is_vocabulary(corpus, finding):
             continue
         if not _is_placed(corpus, finding):
             inner.append(finding)
@@ -105,13 +106,16 @@ def _delimited(corpus: Corpus, repeat: Repeat) -> Finding | None:
         window = np.clip(edge[:, None] + step * np.arange(NAME + 1), 0, len(corpus.words) - 1)
         ends = corpus.opens[window] | corpus.taken[window + min(step, 0)]
         capital = corpus.capitals[edge] & (repeat.length >= CAPITAL_DELIMITS)
+        signed = (step < 0) & corpus.capitals[edge - 1] & ends[:, 1:].any(axis=1)
+        if signed.mean() >= AGREEMENT and repeat.length >= LONG:
+            ends[signed, 0] = False
         name = ends[:, 0].mean() < MOSTLY and ends.any(axis=1).mean() >= AGREEMENT
         if not (name or (ends[:, 0] | capital).mean() >= MOSTLY or repeat.length >= PARAGRAPH):
             return None
         edges.append(edge + name * step * ends.argmax(axis=1))
         names.append(bool(name))
-    texts = np.unique(corpus.text_of[repeat.starts])
-    if len(texts) < LEAST_REPEATS or (all(names) and repeat.length < LONG):
+    texts = corpus.text_of[repeat.starts]
+    if all(names) and repeat.length < LONG:
         return None
     return Finding(
         repeat, (names[0], names[1]), edges[0], edges[1], texts, len(texts) / len(corpus)
@@ -121,50 +125,71 @@ def _delimited(corpus: Corpus, repeat: Repeat) -> Finding | None:
 def _is_placed(corpus: Corpus, finding: Finding) -> bool:
     """On lines of its own, at an edge of its texts, or widespread."""
     starts, stops = finding.starts, finding.stops
-    texts = corpus.text_of[finding.repeat.starts]
-    firsts, lasts = corpus.gaps[texts] + 1, corpus.gaps[texts + 1]
+    firsts, lasts = corpus.gaps[finding.texts] + 1, corpus.gaps[finding.texts + 1]
     own_lines = (corpus.lines[starts] & corpus.lines[stops]).mean() >= MOSTLY
     if own_lines:
         return True
     words = np.median(stops - starts)
-    if words < LONG and words < NEGLIGIBLE * np.median(lasts - firsts):
-        return False
-    if finding.share >= WIDESPREAD:
+    negligible = words < min(LONG, NEGLIGIBLE * np.median(lasts - firsts))
+    if finding.share >= WIDESPREAD and not negligible:
         return True
+    if negligible and words == 1:
+        return False
+    beyond = []
+    for start, stop in finding.examined:
+        text = _text_at(corpus, start)
+        sides = corpus.taken[text.start : start], corpus.taken[stop : text.stop]
+        beyond.append(min(np.count_nonzero(~side) for side in sides))
     slot = SLOT if finding.repeat.length >= LONG else 0
-    at_edge = [
-        min(
-            np.count_nonzero(~part)
-            for part in (corpus.taken[text.start : start], corpus.taken[stop : text.stop])
-        )
-        <= slot
-        for start, stop in finding.examined
-        for text in [_text_at(corpus, start)]
-    ]
-    return bool(np.mean(at_edge) >= MOSTLY)
+    return bool(np.mean(np.array(beyond) <= slot) >= MOSTLY)
+
+
+def _is_vocabulary(corpus: Corpus, finding: Finding) -> bool:
+    """A few words, such as a tag before a title, that are mostly used in other sentences."""
+    repeat = finding.repeat
+    if repeat.length >= LONG or finding.share >= (WIDESPREAD if repeat.length == 1 else COMMON):
+        return False
+    words = corpus.words[_places(*repeat.spans[0].T)]
+    return bool(corpus.frequency[words].min() > 2 * len(finding.texts))
 
 
 def _wraps_any_topic(corpus: Corpus, finding: Finding) -> bool:
-    shared = max(LEAST_REPEATS, SHARED_BY * len(finding.texts))
+    # What nearly every text has tells none apart, even if the rest of them is from templates.
+    shared = (MOSTLY if finding.share >= AGREEMENT else SHARED_BY) * len(finding.texts)
     examined = finding.examined
-    rests = {
-        corpus.text_of[start]: _free_words(corpus, shared, start, stop) for start, stop in examined
-    }
-    free = [words for words in rests.values() if len(words)]
-    if len(free) < max(LEAST_REPEATS - 1, WITH_FREE_TEXT * len(rests)):
+    own = _free_texts(corpus, shared, examined)
+    if len(own) < max(LEAST_REPEATS - 1, WITH_FREE_TEXT * len(examined)):
         return False
-    anywhere = corpus.gaps[: min(len(corpus), EXAMINED)] + 1
-    others = [words for at in anywhere if len(words := _free_words(corpus, shared, at, at))]
+    others = _free_texts(corpus, shared, [(at + 1, at + 1) for at in corpus.gaps[:-1][:EXAMINED]])
+
+    def excess(part: int) -> float:
+        ours, usual = (
+            _mean_cosine(corpus, [text[part] for text in texts]) for texts in (own, others)
+        )
+        return ours - usual
+
     limit = SAME_TOPIC_WIDESPREAD if finding.share >= WIDESPREAD else SAME_TOPIC
-    return _mean_cosine(corpus, free) - _mean_cosine(corpus, others) < limit
+    # A tag is held to more, but by the longest run alone, which leaves out a sender's details.
+    return excess(0) < limit and (finding.repeat.length >= LONG or excess(1) < SAME_TOPIC_SHORT)
 
 
-def _free_words(corpus: Corpus, shared: float, start: int, stop: int) -> np.ndarray:
-    """The text's own words, outside `start:stop`; none unless some of them make a sentence."""
-    text = _text_at(corpus, start)
-    free = ~corpus.taken[text] & (corpus.repeated[text] < shared)
-    free[start - text.start : stop - text.start] = False
-    return np.unique(corpus.words[text][free & (_longest_run(free) >= FREE_WORDS)])
+def _free_texts(
+    corpus: Corpus, shared: float, spans: list[tuple[int, int]]
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each span with free text around it: all those words, and those of their longest run."""
+    found = []
+    for start, stop in spans:
+        text = _text_at(corpus, start)
+        free = ~corpus.taken[text] & (corpus.repeated[text] < shared)
+        free[start - text.start : stop - text.start] = False
+        length = _longest_run(free)
+        first = text.start + free.tobytes().find(b"\1" * length)
+        ends = [first, first + length]
+        # Edits to copies leave runs of unshared words too, but in the middle of sentences.
+        if length >= FREE_WORDS and (corpus.opens[ends].any() or {start, stop} & set(ends)):
+            run = corpus.words[first : first + length]
+            found.append((np.unique(corpus.words[text][free]), np.unique(run)))
+    return found
 
 
 def _mean_cosine(corpus: Corpus, texts: list[np.ndarray]) -> float:

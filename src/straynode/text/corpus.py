@@ -15,6 +15,8 @@ CHARACTERS_READ = 16_000
 # No passage is learned from fewer distinct texts.
 LEAST_REPEATS = 5
 SHINGLE = 6
+# Free text repeats three words far more readily than a shingle or a whole clause.
+TRIPLE_WEIGHT = 1 / 4
 # A repeat grows while this share of its occurrences go on alike.
 AGREEMENT = 0.9
 GAP = 0
@@ -56,7 +58,7 @@ class Corpus:
         for tokens in self.texts:
             first, text, starts = len(words), tokens.text, tokens.starts
             words += [numbers.setdefault(word, len(numbers)) for word in tokens.words] + [GAP]
-            capitals += [text[at].isupper() for at in starts[:-1]] + [False]
+            capitals += [not text[at].islower() for at in starts[:-1]] + [False]
             ends = [found.end() for found in BREAK.finditer(text)]
             places = first + np.searchsorted(starts, ends)
             breaks += places.tolist()
@@ -79,9 +81,9 @@ class Corpus:
         """Places and length of what a passage may grow from, the most widespread first.
 
         Those are repeated shingles and clauses, and first words and triples in `common` texts.
-        Sets `repeated`: for each word, the most texts that share a shingle over it.
+        Sets `repeated`: for each word, the most texts that share one of those over it.
         """
-        found, self.repeated = [], np.zeros(len(self.words), int)
+        found, self.repeated = [], np.zeros(len(self.words))
         keys = np.zeros(len(self.words), np.uint64)
         whole, unbroken = np.ones(len(keys), bool), self.opens.copy()
         for length in range(1, SHINGLE + 1):
@@ -89,18 +91,19 @@ class Corpus:
             keys = (keys + following.astype(np.uint64)) * _MIX
             whole &= following != GAP
             closed = np.roll(self.opens, -length)
-            kinds = [(whole & unbroken & closed, LEAST_REPEATS * 1.0)]
+            kinds = [(whole & unbroken & closed, float(LEAST_REPEATS), 1.0)]
             unbroken &= ~closed
             if length == 1:
-                kinds.append((whole & (np.roll(self.words, 1) == GAP), common))
-            if length in (NAME, SHINGLE):
-                kinds.append((whole, common if length == NAME else LEAST_REPEATS))
-            for eligible, least in kinds:
+                kinds.append((whole & (np.roll(self.words, 1) == GAP), common, 0))
+            if length == NAME:
+                kinds.append((whole, common, TRIPLE_WEIGHT))
+            if length == SHINGLE:
+                kinds.append((whole, LEAST_REPEATS, 1))
+            for eligible, least, weight in kinds:
                 for places, count in self._groups(keys, np.flatnonzero(eligible), least):
                     found.append((count, length, places))
-                    if length == SHINGLE:
-                        covered = places[:, None] + np.arange(length)
-                        self.repeated[covered] = np.maximum(self.repeated[covered], count)
+                    covered = places[:, None] + np.arange(length)
+                    self.repeated[covered] = np.maximum(self.repeated[covered], weight * count)
         found.sort(key=lambda seed: (-seed[0], -seed[1], seed[2][0]))
         return [(places, length) for _, length, places in found]
 

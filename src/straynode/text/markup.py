@@ -38,7 +38,7 @@ _MAIL_HEADER = re.compile(r"^(?:Subject|To|Date|Message-ID|MIME-Version):", re.M
 
 
 def is_html_corpus(texts: list[str]) -> bool:
-    found = sum(bool(_TAG.search(text) or _ENTITY.search(text)) for text in texts)
+    found = sum(bool(_has_tag(text) or ("&" in text and _ENTITY.search(text))) for text in texts)
     return found >= max(3, HTML_SHARE * len(texts))
 
 
@@ -53,11 +53,15 @@ def to_plain(text: str, *, among_html: bool = False) -> str:
         plain = _page(
             cmarkgfm.markdown_to_html_with_extensions(source, options, ["table", "tasklist"])
         )
-    elif among_html and _TAG.search(plain):
+    elif among_html and _has_tag(plain):
         plain = _page(plain)
     elif among_html:
         plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), plain)
     return plain if plain.strip() else text
+
+
+def _has_tag(text: str) -> bool:
+    return "<" in text and bool(_TAG.search(text))
 
 
 def _is_markdown(text: str) -> bool:

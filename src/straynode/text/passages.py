@@ -17,6 +17,8 @@ CAPITAL_DELIMITS = 3
 _RULES = " \t\r\n-=_*>|~\u2014"
 _OPENERS = "[(\u3010"
 
+Edges = dict[int, set[int]]
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -55,7 +57,7 @@ class Matcher:
         # A trie of words. The key "" holds the chunks that end there, as (passage, place in it).
         self._trie: dict[str, Any] = {}
         for number, passage in enumerate(passages):
-            for place, chunk in enumerate(_chunks(passage)):
+            for place, chunk in enumerate(dict.fromkeys(map(tuple, _chunks(passage)))):
                 node = self._trie
                 for word in chunk:
                     node = node.setdefault(word, {})
@@ -81,7 +83,8 @@ class Matcher:
         chains = self._chains(tokens.words)
         found = [chain for chain in chains if chain.matched >= LONG]
         short = [c for c in chains if self._lengths[c.number] <= c.matched < LONG]
-        edges = {edge for match in found for edge in (match.start, match.stop)}
+        # Where a long passage is met, going backwards and going forwards.
+        edges = {-1: {match.stop for match in found}, 1: {match.start for match in found}}
         found += [match for match in short if self._stands_alone(tokens, match, edges)]
         for match in found:
             before, after = self._passages[match.number].names
@@ -115,12 +118,17 @@ class Matcher:
                 stop += 1
         return chains
 
-    def _stands_alone(self, tokens: Tokens, match: Match, edges: set[int]) -> bool:
-        names = self._passages[match.number].names
-        for edge, step, name in zip((match.start, match.stop), (-1, 1), names, strict=True):
+    def _stands_alone(self, tokens: Tokens, match: Match, edges: Edges) -> bool:
+        passage = self._passages[match.number]
+        signs_off = passage.fields[1] and _is_field(tokens, match.stop, len(tokens.words))
+        for edge, step, name in zip((match.start, match.stop), (-1, 1), passage.names, strict=True):
             edge = _clause_edge(tokens, edge, step, edges) if name else edge
-            capital = match.matched >= CAPITAL_DELIMITS and tokens.is_capital(edge)
-            if not (capital or edge in edges or tokens.opens_clause(edge)):
+            by_capital = match.matched >= CAPITAL_DELIMITS or (signs_off and step < 0)
+            if not (
+                edge in edges[step]
+                or tokens.opens_clause(edge)
+                or (by_capital and tokens.is_capital(edge))
+            ):
                 return False
         return True
 
@@ -133,7 +141,11 @@ class Matcher:
             if start >= done and not ((field or before) and _is_field(tokens, done, start)):
                 breaks = tokens.breaks_before(done) if done else [0]
                 low = breaks[-1] if breaks and start > done else tokens.end(done - 1)
-                yield tokens.text[low : tokens.starts[start]]
+                high = tokens.starts[start]
+                line = (
+                    tokens.text.rfind("\n", max(low, tokens.end(start - 1)), high) if match else -1
+                )
+                yield tokens.text[low : line if line >= 0 else high]
             if stop > done:
                 done, field = stop, after
 
@@ -146,10 +158,12 @@ def _chunks(passage: Passage) -> Iterator[list[str]]:
         yield words[starts[-1] :]
 
 
-def _clause_edge(tokens: Tokens, edge: int, step: int, edges: set[int]) -> int:
+def _clause_edge(tokens: Tokens, edge: int, step: int, edges: Edges) -> int:
     """Past the name that ends the clause, or `edge` if the clause goes on for longer."""
-    for at in range(edge, edge + step * (NAME + 1), step):
-        if at in edges or tokens.opens_clause(at):
+    # A name may also have a clause of its own, above a disclaimer.
+    signed = step < 0 < edge and tokens.is_capital(edge - 1)
+    for at in range(edge - signed, edge + step * (NAME + 1), step):
+        if at in edges[step] or tokens.opens_clause(at):
             return at
     return edge
 

@@ -61,4 +61,5 @@ class Tokens:
         return word in (0, len(self.words)) or bool(self.breaks_before(word))
 
     def is_capital(self, word: int) -> bool:
-        return word < len(self.words) and self.text[self.starts[word]].isupper()
+        """Or in a script that has no capitals."""
+        return word < len(self.words) and not self.text[self.starts[word]].islower()
