@@ -25,7 +25,7 @@ from straynode.graph.model import Graph
 
 NONE = -1
 SMALLEST, MOST_SEEDS, NEIGHBOURS = 3, 3_000, 10
-ROUNDS, REWHITENED_AT = 6, 2
+ROUNDS, REWHITENED_AT, SHRINKAGE = 6, 2, 3
 # Scores above the first may join a cluster, and those below the second stand for their class.
 DOUBTFUL, ORDINARY = 0.4, 0.85
 SCORE_RANGE = (-1, 4)
@@ -109,14 +109,14 @@ def cluster(
     points = _with_context(graph, text_points(graph.texts, features))
     around = _surroundings(graph, points, scores, known, flagged)
     known = np.where(flagged | (scores > ORDINARY), NONE, known)
-    compared = whitened(points, known)
+    compared = whitened(points, known, SHRINKAGE)
     scales = Scales.of(compared, graph.labels)
     clusters = _seeds(compared, flagged, scales)
     for turn in range(ROUNDS):
         if (clusters == NONE).all():
             break
         if turn == REWHITENED_AT:
-            compared = whitened(points, _after(known, clusters))
+            compared = whitened(points, _after(known, clusters), SHRINKAGE)
             scales = Scales.of(compared, graph.labels)
         if turn:
             clusters = _merged(compared, clusters, around, scales)

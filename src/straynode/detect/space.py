@@ -6,8 +6,6 @@ from scipy.sparse import csr_array
 from straynode.detect.blend.vectors import fit_space, text_vectors
 from straynode.encode.cosine import unit
 
-# Directions are never stretched by more than if each class also varied this much in all of them.
-SHRINKAGE = 3
 SAMPLE = 20_000
 
 
@@ -33,12 +31,15 @@ def membership(labels: np.ndarray, classes: int) -> csr_array:
     return csr_array((ones, (labels[nodes], nodes)), shape=(classes, len(labels)))
 
 
-def whitened(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Unit vectors in which the ways that a class's own members differ count for less."""
+def whitened(points: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Unit vectors in which the ways that a class's own members differ count for less.
+
+    Every direction is taken to have `shrinkage` times the mean variance on top of its own.
+    """
     nodes = np.flatnonzero(labels >= 0)
     nodes = nodes[:: 1 + len(nodes) // SAMPLE]
     own, sizes = labels[nodes], np.bincount(labels[nodes]).clip(1).astype(np.float32)
     spread = points[nodes] - (class_sums(points[nodes], own, len(sizes)) / sizes[:, None])[own]
     variances, axes = np.linalg.eigh(spread.T @ spread)
-    floor = SHRINKAGE * variances.mean() + 1e-6
+    floor = shrinkage * variances.mean() + 1e-6
     return unit(points @ (axes * np.sqrt(floor / (variances + floor))))
