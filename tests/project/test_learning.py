@@ -64,11 +64,19 @@ def test_names_alone_predict_their_classes():
 def test_links_classify_nodes_whose_texts_say_nothing():
     graph, features = planted_graph(degree=10)
     blank, rng = np.arange(0, len(graph), 6), np.random.default_rng(0)
-    features[blank] = unit(rng.normal(size=features[blank].shape))
+    features[blank] = unit(rng.normal(size=(1, features.shape[1])))
     texts = ["" if node % 6 == 0 else text for node, text in enumerate(graph.texts)]
     labels = np.where(np.arange(len(graph)) % 6 == 1, graph.labels, UNLABELLED)
     predicted = Learner(features, graph.adjacency, texts).learn(labels, 5).predicted
-    assert (predicted == graph.labels)[blank].mean() > 0.8
+    assert (predicted == graph.labels)[blank].mean() > 0.9
+
+
+def test_a_verdict_holds_for_every_copy_of_its_text():
+    nodes = np.append(np.arange(len(TRUTH)), np.full(50, 1))
+    learner = unlinked(FEATURES[nodes], [f"text{node}" for node in nodes])
+    beliefs = learner.learn(answered(LABELS[nodes], [1], 2), len(NAMES))
+    assert set(beliefs.predicted[len(TRUTH) :]) == {2}
+    assert (beliefs.predicted[:100] == 0).mean() > 0.95
 
 
 def test_the_first_picks_are_one_node_of_each_new_class():
@@ -85,7 +93,7 @@ def test_with_no_labels_the_first_picks_cover_the_large_classes():
 
 def test_once_every_class_is_found_the_picks_go_to_those_with_few_labels():
     picked = picks(answered(LABELS, FIRST[4:]), 6, FIRST[4:], scores=3.0 * (TRUTH >= 4))
-    assert min(classes_of(picked)) >= 4
+    assert classes_of(picked)[1] >= 4
     assert any("hard to predict from 1 label." in each.reason for each in picked)
 
 

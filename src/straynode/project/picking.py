@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from straynode.graph.columns import counted
 from straynode.graph.model import UNLABELLED
-from straynode.project.learner import OTHER, SKIPPED, Beliefs, Learner
+from straynode.project.learner import NO_CLASS, OTHER, SKIPPED, Beliefs, Learner
 
 CANDIDATES = 1_000
 # The log-odds of a new class, up to a constant, as fitted on simulated review sessions.
@@ -26,9 +26,9 @@ PATIENCE = 100
 # Between these shares of the nodes in classes that the files do not label, the aim moves from rare
 # classes to the bulk of the nodes, and a node's worth from its own to that of those around it.
 UNCHARTED, AROUND = (0.1, 0.6), (0.15, 0.9)
-FEW_LABELS = 10
+FEW_LABELS, WORTH_NAMING = 10, 0.15
 TYPICAL = "Typical of many nodes, none of which has a label yet."
-MAY_BE_NEW = "May be the first of a new class: no class fits it well."
+MAY_BE_NEW = "May be the first of a new class: it is unlike the labelled nodes."
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def pick(
     NaN where it gave none. `taken` nodes are with another reviewer, and count as picked already.
     """
     labels, away = beliefs.labels, np.asarray(taken, np.int64)
-    if not len(free := _free(learner.originals, labels, away)):
+    if not len(free := _free(learner, labels, away)):
         return []
     counts = np.bincount(labels[labels >= 0], minlength=len(classes))
     from_files = counts > np.bincount(labels[reviewed][labels[reviewed] >= 0], None, len(classes))
@@ -92,20 +92,17 @@ def pick(
         worth = own ** (1 - around) * (kin @ own[:CANDIDATES].astype(np.float32)) ** around
         best = int(np.where(is_open, worth, -1).argmax())
         node, is_open[best] = int(pool[best]), False
-        if finding[best] >= sharpening[best].sum():
-            reason = MAY_BE_NEW if counts.any() else TYPICAL
-        else:
-            reason = _to_sharpen(beliefs, node, int(sharpening[best].argmax()), classes, counts)
+        reason = _reason(beliefs, node, classes, counts, finding[best] >= sharpening[best].sum())
         picks.append(Pick(node, int(beliefs.predicted[node]), reason))
         uncovered *= 1 - kinship(pool[[best]])[:, 0]
         expected += beliefs.chances[node]
     return picks
 
 
-def _free(originals: np.ndarray, labels: np.ndarray, taken: np.ndarray) -> np.ndarray:
+def _free(learner: Learner, labels: np.ndarray, taken: np.ndarray) -> np.ndarray:
     """One node of each text that has no label, no verdict and no other reviewer."""
-    asked = originals[np.append(np.flatnonzero(labels != UNLABELLED), taken)]
-    return np.setdiff1d(originals, asked)
+    asked = learner.originals[np.append(np.flatnonzero(labels != UNLABELLED), taken)]
+    return np.setdiff1d(learner.originals[~learner.is_blank], asked)
 
 
 def _recent_yield(verdicts: np.ndarray, from_files: np.ndarray) -> float:
@@ -124,11 +121,22 @@ def _novelty(beliefs: Beliefs, scores: np.ndarray | None, trust: float) -> np.nd
     return odds + trust * SCORE * (np.nan_to_num(scores).clip(*SCORE_RANGE) - TELLING_SCORE)
 
 
-def _to_sharpen(
-    beliefs: Beliefs, node: int, needy: int, classes: Sequence[str], counts: np.ndarray
+def _reason(
+    beliefs: Beliefs, node: int, classes: Sequence[str], counts: np.ndarray, is_to_find: bool
 ) -> str:
-    if counts[needy] < FEW_LABELS or beliefs.runner_up[node] < 0:
-        labels = counted(int(counts[needy]), "label")
-        return f"May be {classes[needy]!r}, which is hard to predict from {labels}."
-    first, second = classes[beliefs.predicted[node]], classes[beliefs.runner_up[node]]
-    return f"Lies between {first!r} and {second!r}."
+    if not counts.any():
+        return TYPICAL
+    first, second = beliefs.predicted[node], beliefs.runner_up[node]
+    scarce = [
+        code
+        for code in (first, second)
+        if code != NO_CLASS
+        and counts[code] < FEW_LABELS
+        and beliefs.chances[node, code] > max(beliefs.unseen[node], WORTH_NAMING)
+    ]
+    if scarce:
+        labels = counted(int(counts[scarce[0]]), "label")
+        return f"May be {classes[scarce[0]]!r}, which is hard to predict from {labels}."
+    if is_to_find or second == NO_CLASS:
+        return MAY_BE_NEW
+    return f"Lies between {classes[first]!r} and {classes[second]!r}."
