@@ -28,6 +28,9 @@ from straynode.shift.spec import Shift
 
 Model = TypeVar("Model", bound=BaseModel)
 Regime = Literal["abundant", "rare", "unseen"]
+Labelling = Literal[
+    "random", "quota", "mix", "long", "popular", "first", "snowball", "easy", "past", "past-600"
+]
 Role = Literal["categories", "texts", "strengths"]
 
 
@@ -43,7 +46,19 @@ class Dataset(TableOptions, Section):
     domain: str = Field(
         default="documents", description="What the nodes are, for prompts: `support tickets`, say."
     )
-    known: list[str] = Field(default=[], description="The known classes; the others are held out.")
+    known: list[str] = Field(
+        default=[],
+        description="The known classes; the others are held out. If there are none, each seed "
+        "draws half of the classes, and a `past` labelling takes the past's eight largest.",
+    )
+    most_known: int | None = Field(
+        default=None, ge=10, description="At most this many nodes of known classes take part."
+    )
+    present_from: float | None = Field(
+        default=None,
+        description="The year in which a `past` labelling's present begins. By default, half of "
+        "the nodes are older.",
+    )
     class_names: dict[str, str] = Field(
         default={},
         description="Words for prompts, where a label is a code: `{cs.CV: computer vision}`.",
@@ -133,6 +148,12 @@ class Detection(Section):
     regimes: list[Regime] = Field(
         default=["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
     )
+    labellings: list[Labelling] | dict[str, list[Labelling]] = Field(
+        default=["random"],
+        min_length=1,
+        description="How the labelled nodes are [chosen](results.md#the-field-protocol). A map "
+        "gives each data set a list of its own.",
+    )
     seeds: list[NonNegativeInt] = Field(default=[0], min_length=1, description="One run for each.")
     split_seed: NonNegativeInt | None = Field(
         default=None,
@@ -148,6 +169,18 @@ class Detection(Section):
         default=[],
         description="The paper's experiments that the default target builds and reports.",
     )
+
+    @model_validator(mode="after")
+    def _labels_its_datasets(self) -> Self:
+        if isinstance(self.labellings, dict) and set(self.labellings) - set(self.datasets):
+            stray = min(set(self.labellings) - set(self.datasets))
+            raise ValueError(f"`labellings` names {stray!r}, which `datasets` does not list")
+        return self
+
+    def labellings_of(self, dataset: str) -> list[Labelling]:
+        if isinstance(self.labellings, dict):
+            return self.labellings.get(dataset) or ["random"]
+        return self.labellings
 
 
 class Config(Section):

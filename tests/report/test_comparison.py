@@ -4,7 +4,13 @@ from straynode.report.comparison import compare, comparison_tables
 
 
 def runs(dataset, method, aurocs, outliers="none", accuracy=80):
-    names = {"dataset": dataset, "regime": "rare", "method": method, "llm": "none"}
+    names = {
+        "dataset": dataset,
+        "protocol": "rare",
+        "labelling": "random",
+        "method": method,
+        "llm": "none",
+    }
     return [
         names
         | {"outliers": outliers, "seed": seed, "auroc": auroc}

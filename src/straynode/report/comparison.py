@@ -1,6 +1,7 @@
 """Sets each detector that is not a published one against the best that is."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -8,6 +9,8 @@ from straynode.report.experiments.paper import METHODS as PUBLISHED
 from straynode.report.runs import REAL_OUTLIERS, VARIANT, Run, grouped, label, summary
 from straynode.report.tables import Cell, Number, Table
 
+# What a user would write on the same embeddings.
+SCRIPTS = ("nearest", "logistic")
 # These rescore the plain classifier, so their accuracy is its accuracy.
 RESCORERS = ("msp", "energy", "gnnsafe", "grasp")
 
@@ -34,20 +37,20 @@ class Comparison:
         return Number(fmean(differences), error)
 
 
-def compare(runs: list[Run]) -> list[Comparison]:
+def compare(runs: list[Run], rival_methods: Collection[str] = PUBLISHED) -> list[Comparison]:
     comparisons = []
-    for members in grouped(runs, "dataset", "regime").values():
+    for members in grouped(runs, "dataset", "protocol").values():
         variants = grouped(members, *VARIANT)
         rivals = [
             group
             for (method, outliers, _), group in variants.items()
-            if method in PUBLISHED and outliers not in REAL_OUTLIERS
+            if method in rival_methods and outliers not in REAL_OUTLIERS
         ]
         plain = next((group for group in rivals if group[0]["method"] in RESCORERS), [])
         comparisons += [
             Comparison(group, max(rivals, key=_mean_auroc), plain)
             for (method, _, _), group in variants.items()
-            if rivals and method not in PUBLISHED
+            if rivals and method not in (*PUBLISHED, *SCRIPTS)
         ]
     return comparisons
 
@@ -59,14 +62,19 @@ def comparison_tables(runs: list[Run]) -> list[Table]:
         run, ratio = item.ours[0], item.error_ratio
         rows.append(
             [
-                *(run["dataset"], run["regime"], _label(item.ours), _label(item.rival)),
+                *(
+                    run["dataset"],
+                    run["protocol"],
+                    variant_label(item.ours),
+                    variant_label(item.rival),
+                ),
                 None if ratio is None else Number(ratio, digits=2),
                 *(item.difference("auroc"), item.difference("fpr95")),
                 *(summary(item.ours, "id_accuracy"), summary(item.plain, "id_accuracy")),
             ]
         )
         if ratio is not None:
-            ratios.setdefault((_label(item.ours), run["regime"]), []).append(ratio)
+            ratios.setdefault((variant_label(item.ours), run["protocol"]), []).append(ratio)
     by_cell = Table(
         "Against the best published method",
         [
@@ -97,5 +105,5 @@ def _mean_auroc(runs: list[Run]) -> float:
     return fmean(run["auroc"] for run in runs)
 
 
-def _label(runs: list[Run]) -> str:
+def variant_label(runs: list[Run]) -> str:
     return label(*(runs[0][column] for column in VARIANT))

@@ -1,8 +1,10 @@
 """The detection runs: one row each, and their means."""
 
+import math
 from typing import Any
 
 from straynode.report.comparison import comparison_tables
+from straynode.report.field import field_tables
 from straynode.report.figures import BLUE, GREY, Picture, panels
 from straynode.report.page import Section
 from straynode.report.runs import (
@@ -21,6 +23,7 @@ from straynode.report.runs import (
 from straynode.report.tables import Cell, Number, Table
 
 NAMES = ("dataset", "regime", "method", "llm", "seed")
+PANELS_ACROSS = 3
 FIGURES = (*METRICS, "aupr_known")
 MEANING = (
     "Each detector learns from labelled nodes of the known classes, and then scores test nodes, "
@@ -36,18 +39,18 @@ def sections(runs: list[Run], datasets: list[dict[str, Any]]) -> list[Section]:
         [
             *(run[name] for name in NAMES),
             *(Number(run[name], digits=2) for name in FIGURES),
-            run["outliers"],
+            *(run["outliers"], run["labelling"]),
         ]
         for run in runs
     ]
-    every_run = Table("Runs", [*NAMES, *FIGURES, "outliers"], rows, name="detection")
-    tables = [_summary(runs), *comparison_tables(runs), _datasets(datasets)]
+    every_run = Table("Runs", [*NAMES, *FIGURES, "outliers", "labelling"], rows, name="detection")
+    tables = [_summary(runs), *comparison_tables(runs), *field_tables(runs), _datasets(datasets)]
     return [Section("Detection", [MEANING, _overview(runs), *tables], data=[every_run])]
 
 
 def _summary(runs: list[Run]) -> Table:
     rows: list[list[Cell]] = []
-    for cell, members in grouped(runs, "dataset", "regime").items():
+    for cell, members in grouped(runs, "dataset", "protocol").items():
         variants = grouped(members, *VARIANT)
         columns = [with_best(list(variants.values()), metric) for metric in METRICS]
         for (variant, group), *figures in zip(variants.items(), *columns, strict=True):
@@ -63,19 +66,22 @@ def _summary(runs: list[Run]) -> Table:
 
 
 def _overview(runs: list[Run]) -> Picture:
-    datasets, regimes = grouped(runs, "dataset"), list(grouped(runs, "regime"))
+    cells = list(grouped(runs, "dataset", "protocol").values())
+    columns = min(len(grouped(runs, "protocol")), PANELS_ACROSS)
     variants = list(grouped(runs, *VARIANT))
-    size = (max(3.4, 7 / len(regimes)), 0.9 + 0.22 * len(variants))
-    with panels(len(datasets), len(regimes), size, sharex="row", sharey=True) as (figure, axes):
-        for row, members in zip(axes, datasets.values(), strict=True):
-            for axis, cell in zip(row, grouped(members, "regime").values(), strict=True):
-                for variant, group in grouped(cell, *VARIANT).items():
-                    height, mean = variants.index(variant), summary(group, "auroc")
-                    assert mean is not None
-                    values = [run["auroc"] for run in group]
-                    axis.plot(values, [height] * len(values), "|", color=GREY, markersize=8)
-                    axis.plot(mean.value, height, "o", color=BLUE)
-                axis.set(title=f"{cell[0]['dataset']}, {cell[0]['regime']}", xlabel="AUROC")
+    size = (max(3.4, 7 / columns), 0.9 + 0.22 * len(variants))
+    rows = math.ceil(len(cells) / columns)
+    with panels(rows, columns, size, sharex="row", sharey=True) as (figure, axes):
+        for axis, cell in zip(axes.flat, cells, strict=False):
+            for variant, group in grouped(cell, *VARIANT).items():
+                height, mean = variants.index(variant), summary(group, "auroc")
+                assert mean is not None
+                values = [run["auroc"] for run in group]
+                axis.plot(values, [height] * len(values), "|", color=GREY, markersize=8)
+                axis.plot(mean.value, height, "o", color=BLUE)
+            axis.set(title=f"{cell[0]['dataset']}, {cell[0]['protocol']}", xlabel="AUROC")
+        for axis in axes.flat[len(cells) :]:
+            axis.set_axis_off()
         axes[0, 0].set_yticks(range(len(variants)), [label(*variant) for variant in variants])
         axes[0, 0].set_ylim(len(variants) - 0.5, -0.5)
     return Picture("AUROC at a glance", figure, "A dot is the mean, and a stroke is one seed.")
@@ -83,7 +89,12 @@ def _overview(runs: list[Run]) -> Picture:
 
 def _datasets(datasets: list[dict[str, Any]]) -> Table:
     rows = [
-        [data["name"], "; ".join(data["known"]), data["exposure"] or "", data["credit"]]
+        [
+            data["name"],
+            "; ".join(data["known"]) or "drawn for each seed",
+            data["exposure"] or "",
+            data["credit"],
+        ]
         for data in datasets
     ]
     return Table(

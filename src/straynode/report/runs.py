@@ -18,7 +18,15 @@ MARK = "† Trained on real outliers."
 
 
 def measured(runs: Iterable[Run]) -> list[Run]:
-    return [run | read_json(run["metrics"] / "metrics.json") for run in runs]
+    """With their metrics, and with the `protocol` that tables show: the regime and labelling."""
+    return [
+        run | read_json(run["metrics"] / "metrics.json") | {"protocol": _protocol(run)}
+        for run in runs
+    ]
+
+
+def _protocol(run: Run) -> str:
+    return run["regime"] + ("" if run["labelling"] == "random" else f", {run['labelling']} labels")
 
 
 def grouped(runs: Iterable[Run], *columns: str) -> dict[tuple[Any, ...], list[Run]]:
@@ -43,8 +51,8 @@ def spread_note(runs: list[Run]) -> str:
     seeds = len(grouped(runs, "seed"))
     if seeds == 1:
         return "Percent, for one seed."
-    fixed = len(grouped(runs, "dataset", "regime", "split")) == len(
-        grouped(runs, "dataset", "regime")
+    fixed = len(grouped(runs, "dataset", "protocol", "split")) == len(
+        grouped(runs, "dataset", "protocol")
     )
     over = "training seeds on one label split" if fixed else "seeds"
     return f"Percent: mean ± standard deviation over {seeds} {over}."

@@ -1,7 +1,7 @@
 """Plans the detection runs: split, checkpoint, scores and metrics."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -13,6 +13,17 @@ from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.outliers import OutlierStages, plan_outlier_file
 from straynode.workflow.planner import NONE, Planner
 from straynode.workflow.preflight import check_known_classes
+
+
+@dataclass(frozen=True)
+class Protocol:
+    dataset: str
+    regime: str
+    labelling: str
+
+    def __str__(self) -> str:
+        labels = "" if self.labelling == "random" else f", {self.labelling} labels"
+        return f"{self.dataset}, {self.regime}{labels}"
 
 
 @dataclass(frozen=True)
@@ -32,11 +43,19 @@ def plan_detection(planner: Planner, detection: Detection) -> list[Run]:
         name: describe_method(planner.plan.sources, name, config.detectors.get(name, {}))
         for name in [*detection.methods, *config.detectors]
     }
-    grid = dict.fromkeys(product(detection.datasets, detection.regimes, detection.methods))
+    grid = dict.fromkeys(
+        (Protocol(dataset, *cell), name)
+        for dataset in detection.datasets
+        for *cell, name in product(
+            detection.regimes, detection.labellings_of(dataset), detection.methods
+        )
+    )
     return [
-        _plan_run(planner, detection, dataset, regime, name, methods[name], outliers, llm, seed)
-        for dataset, regime, name in grid
-        for outliers, llm in outlier_sources(planner, dataset, name, methods[name], detection.llms)
+        _plan_run(planner, detection, protocol, name, methods[name], outliers, llm, seed)
+        for protocol, name in grid
+        for outliers, llm in outlier_sources(
+            planner, protocol.dataset, name, methods[name], detection.llms
+        )
         for seed in dict.fromkeys(detection.seeds)
     ]
 
@@ -48,6 +67,8 @@ def outlier_sources(
     data = planner.config.dataset(dataset)
     if method.outliers == "linked" and not llms:
         raise InputError(f"{name} needs an LLM: list one, such as `local`, under detection.llms")
+    if method.outliers in ("linked", "optional") and llms and not data.known:
+        raise InputError(f"an LLM writes outliers for named classes: give {dataset!r} its `known`")
     if method.outliers == "real" and not (data.exposure_class or data.outliers):
         raise InputError(
             f"{name} needs real outliers: give data set {dataset!r} an `exposure_class` "
@@ -63,26 +84,25 @@ def outlier_sources(
         yield from (("llm", llm) for llm in dict.fromkeys(llms))
 
 
-def _plan_split(
-    planner: Planner, detection: Detection, dataset: str, regime: str, seed: int
-) -> Artifact:
+def _plan_split(planner: Planner, detection: Detection, protocol: Protocol, seed: int) -> Artifact:
+    dataset = protocol.dataset
     data, graph = planner.config.dataset(dataset), planner.graph(dataset)
     planner.checks["known", dataset] = partial(check_known_classes, dataset, data, graph)
-    settings = {"known": data.known, "exposure_class": data.exposure_class}
+    settings = data.model_dump(include={"known", "exposure_class", "most_known", "present_from"})
     settings |= detection.model_dump(include={"labelled_share", "labels_per_class"})
     return planner.add(
         "split_nodes",
-        f"{dataset}, {regime}, split {seed}",
+        f"{protocol}, split {seed}",
         inputs={"graph": graph},
-        settings=settings | {"regime": regime, "seed": seed},
+        settings=settings
+        | {"regime": protocol.regime, "labelling": protocol.labelling, "seed": seed},
     )
 
 
 def _plan_run(
     planner: Planner,
     detection: Detection,
-    dataset: str,
-    regime: str,
+    protocol: Protocol,
     name: str,
     method: Method,
     outliers: str,
@@ -90,7 +110,7 @@ def _plan_run(
     seed: int,
 ) -> Run:
     split_seed = seed if detection.split_seed is None else detection.split_seed
-    split = _plan_split(planner, detection, dataset, regime, split_seed)
+    dataset, split = protocol.dataset, _plan_split(planner, detection, protocol, split_seed)
     task = {"graph": planner.graph(dataset), "features": planner.features(dataset), "split": split}
 
     stages, examples = None, {}
@@ -104,7 +124,7 @@ def _plan_run(
         if method.outliers == "linked":
             examples["edges"] = stages.edges
 
-    cell = f"{dataset}, {regime}, seed {seed}"
+    cell = f"{protocol}, seed {seed}"
     about = f"{cell}, {name}" + {"llm": f", LLM {llm}", "file": ", outlier file"}.get(outliers, "")
     shared = {"seed": seed, "network": planner.config.gnn.model_dump()}
     checkpoint = planner.add(
@@ -124,5 +144,5 @@ def _plan_run(
         settings=shared | {"module": method.module, "options": method.score_options},
     )
     metrics = planner.add("measure_detection", about, inputs={"split": split, "scores": scores})
-    columns = {"dataset": dataset, "regime": regime, "method": name, "llm": llm, "seed": seed}
+    columns = asdict(protocol) | {"method": name, "llm": llm, "seed": seed}
     return Run(columns | {"outliers": outliers}, split, scores, metrics, stages)

@@ -60,6 +60,7 @@ class Design:
         grid = {
             "datasets": [dataset["name"] for dataset in self.datasets],
             "regimes": [self.settings.regime],
+            "labellings": ["random"],
             "methods": ["llmguard"],
             "llms": self.llms,
             "seeds": self.seeds,

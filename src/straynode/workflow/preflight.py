@@ -40,7 +40,7 @@ def read_labels(dataset: Dataset, graph: Artifact) -> tuple[list[str], np.ndarra
 def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:
     classes = classes_of(dataset, graph)
     try:
-        if classes is not None:
+        if classes is not None and dataset.known:
             known_class_indices(list(classes), dataset.known, dataset.exposure_class)
     except InputError as error:
         raise InputError(f"data set {name!r}: {error}") from error

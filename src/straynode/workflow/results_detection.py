@@ -51,7 +51,7 @@ def _outlier_sets(runs: list[Run]) -> list[dict[str, Any]]:
             continue
         names = {column: run.columns[column] for column in ("dataset", "regime", "llm")}
         found = {"outliers": run.stages.outliers, "resemblance": _resemblance(run.stages)}
-        item = sets.setdefault((*names.values(), run.stages.seed), names | found | {"edges": None})
+        item = sets.setdefault((*names.values(), run.split.key), names | found | {"edges": None})
         # Asking `stages` for the edges would plan them for methods that need none.
         item["edges"] = item["edges"] or run.scores.inputs["checkpoint"].inputs.get("edges")
     return list(sets.values())
