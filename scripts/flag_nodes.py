@@ -1,15 +1,14 @@
 """Flags nodes at the asked rate, explains each flag and groups them."""
 
-import pandas as pd
-
-from straynode.detect.review import review
+from straynode.detect.fitting import Fitted
+from straynode.detect.review import group_nodes, review
 from straynode.detect.spec import Rate
 from straynode.jobs.graph import load_features, load_graph
 from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    verdicts = pd.read_parquet(job.inputs["folds"] / "verdicts.parquet")
-    rate = Rate(**job.settings["rate"])
-    queue = review(load_graph(job), load_features(job), verdicts, rate, job.settings["seed"])
-    queue.save(job.output)
+    fitted, rate = Fitted.load(job.inputs["folds"]), Rate(**job.settings["rate"])
+    fitted.check_rate(rate)
+    judged = load_graph(job), load_features(job), fitted, rate
+    review(*judged, group_nodes(*judged)).save(job.output)

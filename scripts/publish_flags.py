@@ -1,15 +1,13 @@
 """Writes the review queue, its report and the saved detector."""
 
-import pandas as pd
-
-from straynode.detect.crossfit import Recipe, unpack_models
+from straynode.detect.fitting import Fitted
 from straynode.detect.review import Review
 from straynode.detect.saved import SavedDetector
 from straynode.detect.selfcheck import Trial
 from straynode.detect.spec import SUBFOLDER
-from straynode.files import read_arrays, read_json, write_text
+from straynode.files import read_json, write_text
 from straynode.graph.spec import TableOptions
-from straynode.jobs.graph import load_features, load_graph
+from straynode.jobs.flags import anchors_of, recipe_and_task
 from straynode.jobs.reading import load_reading
 from straynode.report.export import write_table
 from straynode.report.queue import summary, write_groups
@@ -18,19 +16,20 @@ from straynode.store.job import Job
 
 
 def main(job: Job) -> None:
-    graph, features = load_graph(job), load_features(job)
+    recipe, whole = recipe_and_task(job)
     review = Review.load(job.inputs["review"])
     reading, checks, originals = load_reading(job)
     detector = SavedDetector(
-        graph=graph,
-        features=features,
+        graph=whole.graph,
+        features=whole.features,
         checks=checks,
         table=TableOptions(**job.settings["table"]),
         reading=reading,
         method=job.settings["method"],
-        recipe=Recipe(**job.settings["recipe"]),
-        models=unpack_models(read_arrays(job.inputs["folds"] / "models.safetensors")),
-        verdicts=pd.read_parquet(job.inputs["folds"] / "verdicts.parquet"),
+        recipe=recipe,
+        fitted=Fitted.load(job.inputs["folds"]),
+        outliers=whole.outliers,
+        anchors=anchors_of(job),
         rate=review.rate,
         groups=review.groups,
         originals=originals,
@@ -39,7 +38,6 @@ def main(job: Job) -> None:
     write_table(review.flags, job.output / "flags.csv")
     write_table(review.flags, job.output / "flags.parquet")
     write_groups(review, job.output / "groups.csv")
-    notes = "".join(f"{note}\n" for note in checks["notes"])
-    write_text(job.output / "summary.txt", notes + summary(review, "unlabelled"))
+    write_text(job.output / "summary.txt", summary(review, "unlabelled", checks["notes"]))
     trials = [Trial(**fields) for fields in read_json(job.inputs["trials"] / "trials.json")]
     write_report(job.output / "report.html", detector, review, trials, job.files["template"])

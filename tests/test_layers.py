@@ -15,7 +15,7 @@ LAYERS = [
     {"outliers", "detect", "shift"},
     {"report", "jobs"},
     {"config"},
-    {"workflow"},
+    {"workflow", "incoming"},
     {"api", "forecast"},
     {"project"},
     {"cli"},

@@ -1,7 +1,7 @@
 """`straynode detect` and `score` from Python, with scikit-learn's manners."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from straynode.config import checked
-from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_unlabelled
-from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels, deal_folds
+from straynode.detect.fitting import fit_detector
+from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
 from straynode.detect.lookup import load_detector
 from straynode.detect.reading import (
     Reading,
@@ -23,7 +23,8 @@ from straynode.detect.reading import (
     suited_encoder,
     with_checks,
 )
-from straynode.detect.review import Review, review, review_again
+from straynode.detect.recipe import Recipe
+from straynode.detect.review import Review, group_nodes
 from straynode.detect.saved import SavedDetector
 from straynode.detect.selfcheck import Trial, hide_each_class
 from straynode.detect.spec import FlagSpec, Rate
@@ -37,8 +38,10 @@ from straynode.graph.assemble import Checks
 from straynode.graph.convert import ATTRIBUTES, to_graph
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
-from straynode.graph.tables import read_graph, read_new_nodes, read_outliers
+from straynode.graph.tables import read_graph, read_outliers
+from straynode.incoming import listed_if_text, read_incoming
 from straynode.privacy import Privacy
+from straynode.report.queue import summary
 from straynode.store.code import Sources
 from straynode.workflow.flags import check_encoder, check_outliers, recipe_of
 from straynode.workflow.methods import describe_method
@@ -49,11 +52,10 @@ File = str | PathLike[str]
 class Detector(BaseEstimator):
     """Flags the unlabelled nodes that belong to no labelled class, at a stated error rate.
 
-    The rate assumes that the labelled nodes are a random sample of the known ones. `fdr`, if set,
-    replaces `false_alarm_rate`, and either may be changed after `fit`. `settings` are the
-    method's, `gnn` its network's, and `encoder` a model's name or the config's `encoder` section;
-    with none, one is chosen for the texts' language. Embeddings are kept
-    in the folder `cache`, if one is given.
+    `fdr`, if set, replaces `false_alarm_rate`, and either may be changed after `fit`. `settings`
+    are the method's, `gnn` its network's, and `encoder` a model's name or the config's `encoder`
+    section; with none, one is chosen for the texts' language. Embeddings are kept in the folder
+    `cache`, if one is given.
     """
 
     def __init__(
@@ -124,16 +126,15 @@ class Detector(BaseEstimator):
                     vectors = read_outlier_vectors(
                         Path(outliers), given[0], table, embedding_column
                     )
-                fitted, whose = (graph.texts[0], features[0]), "the example outliers"
-                texts, vectors = reading.read(given[0], fitted, self._cache(), vectors, whose)
+                width, whose = features.shape[1], "the example outliers"
+                texts, vectors = reading.read(given[0], width, self._cache(), vectors, whose)
                 examples = Outliers(texts, given[1], vectors)
 
-        whole = recipe.task(graph, features, examples)
-        folds = deal_folds(graph.labels, spec.seed, max(ENOUGH_HELD_OUT, rate.held_out_needed))
-        verdicts = judge_unlabelled(recipe, whole, folds)
-        self._review: Review | None = review(graph, features, verdicts, rate, spec.seed)
+        held_out = max(ENOUGH_HELD_OUT, rate.held_out_needed)
+        fitted = fit_detector(recipe, recipe.task(graph, features, examples), held_out=held_out)
+        fitted.check_rate(rate)
+        self._review: Review | None = None
         self._trials: list[Trial] | None = None
-        self._outliers = None if method.outliers == "optional" else examples
         self.saved_ = SavedDetector(
             graph=graph,
             features=features,
@@ -142,10 +143,10 @@ class Detector(BaseEstimator):
             reading=reading,
             method=spec.method,
             recipe=recipe,
-            models=fit_for_new_nodes(recipe, whole, folds),
-            verdicts=verdicts,
+            fitted=fitted,
             rate=rate,
-            groups=self._review.groups,
+            groups=group_nodes(graph, features, fitted, rate),
+            outliers=examples,
             originals=originals(raw, graph),
             privacy=privacy,
         )
@@ -162,29 +163,32 @@ class Detector(BaseEstimator):
         return self._reviewed().flags.copy()
 
     @property
+    def summary_(self) -> str:
+        """What `straynode detect` prints, such as whether the labels look like a random sample."""
+        return summary(self._reviewed(), "unlabelled", self.saved_.checks.get("notes", []))
+
+    @property
     def groups_(self) -> pd.DataFrame:
         """A row for each candidate class."""
         groups = [asdict(group) for group in self._reviewed().groups]
         table = pd.DataFrame(groups, columns=["number", "name", "size", "terms", "typical"])
         return table.rename(columns={"number": "group"})
 
-    def predict(
-        self,
-        nodes: Any,
-        edges: Any = None,
-        *,
-        embeddings: Any = None,
-        embedding_column: str | None = None,
-        **options: Any,
-    ) -> pd.DataFrame:
-        """A table like `flags_` for new nodes, whose edges may lead into the fitted graph."""
-        self._reviewed()
-        saved = self.saved_
-        extended, _, table = _read(nodes, edges, saved.table.model_dump() | options, saved.graph)
-        ids = extended.ids[len(saved.graph) :]
-        own = saved.reading.own_vectors(nodes, ids, table, embeddings, embedding_column)
+    def predict(self, nodes: Any, edges: Any = None, **options: Any) -> pd.DataFrame:
+        """A table like `flags_` for new nodes, whose edges may lead into the fitted graph.
+
+        `nodes` is as for `fit`, or one text, or a list of texts, whose rows keep its order.
+        `options` are those of `fit` that say how to read them, and their own embeddings.
+        """
+        saved, nodes = self._at_rate(), listed_if_text(nodes)
+        new = read_incoming(saved, nodes, edges, options, whole=False)
         with Privacy.of([nodes]).for_new_files(self._cache()):
-            return saved.score(extended, saved.rate, self._cache(), own).flags
+            flags = saved.score(new.extended, saved.rate, self._cache(), new.own).flags
+        return (
+            new.in_order(flags)
+            if isinstance(nodes, list | tuple | np.ndarray | pd.Series)
+            else flags
+        )
 
     def self_check(self) -> pd.DataFrame:
         """Hide each known class in turn: its AUROC, and the share of it that is found."""
@@ -207,8 +211,7 @@ class Detector(BaseEstimator):
 
     def save(self, folder: File) -> None:
         """Write a folder that `load` and `straynode score` read."""
-        self._reviewed()
-        self.saved_.save(Path(folder))
+        self._at_rate().save(Path(folder))
 
     @classmethod
     def load(cls, folder: File, method: str | None = None) -> Self:
@@ -223,7 +226,7 @@ class Detector(BaseEstimator):
             **saved.rate.model_dump(),
         )
         detector.saved_ = saved
-        detector._review = detector._trials = detector._outliers = None
+        detector._review = detector._trials = None
         return detector
 
     def _rate(self) -> Rate:
@@ -245,29 +248,34 @@ class Detector(BaseEstimator):
         cut = count_cut(texts, encoder, self._cache())
         return encoder, features, with_checks(checks, encoder_checks(encoder, cut))
 
-    def _reviewed(self) -> Review:
-        """The queue at the present rate, which the saved detector is brought in line with."""
+    def _at_rate(self) -> SavedDetector:
+        """The saved detector, brought in line with the present rate."""
         check_is_fitted(self, "saved_")
-        saved, rate = self.saved_, self._rate()
-        if self._review is None or self._review.rate != rate:
-            saved.check_rate(rate)
-            judged = saved.graph, saved.features, saved.verdicts, rate, saved.recipe.seed
-            same = rate == saved.rate
-            self._review = review_again(*judged, saved.groups) if same else review(*judged)
-            self.saved_ = replace(saved, rate=rate, groups=self._review.groups)
+        if (rate := self._rate()) != self.saved_.rate:
+            self.saved_, self._review = self.saved_.at_rate(rate), None
+        return self.saved_
+
+    def _reviewed(self) -> Review:
+        saved = self._at_rate()
+        self._review = self._review or saved.review()
         return self._review
 
     def _hidden_classes(self) -> list[Trial]:
         check_is_fitted(self, "saved_")
         if self._trials is None:
             saved = self.saved_
-            use = getattr(load_detector(saved.recipe.module), "OUTLIERS", None)
-            if use in ("real", "linked") and self._outliers is None:
+            needed = getattr(load_detector(saved.recipe.module), "OUTLIERS", None) in (
+                "real",
+                "linked",
+            )
+            if needed and saved.outliers is None:
                 raise InputError(
-                    f"the self-check refits {saved.method} on its outliers, which are not saved: "
+                    f"the self-check refits {saved.method} on its outliers, which were not saved: "
                     "see the report.html that `straynode detect` wrote, or call `fit` again"
                 )
-            whole = saved.recipe.task(saved.graph, saved.features, self._outliers)
+            whole = saved.recipe.task(
+                saved.graph, saved.features, saved.outliers if needed else None
+            )
             self._trials = hide_each_class(saved.recipe, whole)
         return self._trials
 
@@ -285,15 +293,11 @@ def _outlier_texts(
     return texts, [""] * len(texts)
 
 
-def _read(
-    nodes: Any, edges: Any, options: dict[str, Any], base: Graph | None = None
-) -> tuple[Graph, Checks, TableOptions]:
+def _read(nodes: Any, edges: Any, options: dict[str, Any]) -> tuple[Graph, Checks, TableOptions]:
     beside = {name: value for name, value in options.items() if name in ATTRIBUTES}
     table = checked(TableOptions, {name: options[name] for name in options.keys() - beside.keys()})
     if not isinstance(nodes, str | PathLike):
-        return *to_graph(nodes, edges, table, base=base, **beside), table
+        return *to_graph(nodes, edges, table, **beside), table
     if beside or not isinstance(edges, str | PathLike | None):
         raise InputError("with a nodes file, give the edges as a file too, and nothing in memory")
-    files = Path(nodes), None if edges is None else Path(edges)
-    read = read_graph(*files, table) if base is None else read_new_nodes(base, *files, table)
-    return *read, table
+    return *read_graph(Path(nodes), None if edges is None else Path(edges), table), table

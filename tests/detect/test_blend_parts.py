@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
+from straynode.detect.blend.memo import remember_last
 from support.graphs import planted_graph
 
 from straynode.detect.blend import ridge, walk
-from straynode.detect.blend.memo import remember_last
 from straynode.detect.blend.vectors import fit_space, text_vectors
 from straynode.encode import similar
 from straynode.encode.cosine import unit

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from support.graphs import KNOWN, planted_graph
 
-from straynode.detect.crossfit import Recipe
+from straynode.detect.recipe import Recipe
 from straynode.detect.task import Scores
 
 NEAREST_MEAN = Recipe(__name__, __name__)

@@ -15,8 +15,9 @@ from straynode.errors import InputError
 if TYPE_CHECKING:
     from straynode.config import Config
 
-DESCRIPTION = """Flag the unlabelled nodes that belong to no labelled class, at a stated error rate.
-The rate assumes that the labelled nodes are a random sample of the known ones."""
+DESCRIPTION = (
+    """Flag the unlabelled nodes that belong to no labelled class, at a stated error rate."""
+)
 CONFIG = "detect.yaml"
 # Until the run has succeeded, so that CONFIG always describes the flags beside it.
 PENDING = f".snakemake/{CONFIG}"

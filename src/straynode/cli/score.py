@@ -52,12 +52,14 @@ def main(arguments: list[str]) -> None:
     rate = options.given(asked, "false_alarm_rate", "fdr")
     with options.named_as_options():
         try:
-            extended, checks = read_new_nodes(detector.graph, asked.nodes, asked.edges, table)
+            extended, checks = read_new_nodes(
+                detector.graph, asked.nodes, asked.edges, table, whole=scene.needs_learner
+            )
         except MissingColumnError as error:
             if error.key in options.table_options(asked):
                 raise
             raise InputError(f"{error} (the name is the one that `detect` used)") from error
-        ids, given = extended.ids[len(detector.graph) :], (asked.embeddings, asked.embedding_column)
+        ids, given = extended.ids[-checks["nodes"] :], (asked.embeddings, asked.embedding_column)
         own = detector.reading.own_vectors(asked.nodes, ids, table, *given)
     judged = scene.judge(extended, checked(Rate, rate) if rate else None, own=own)
     # The table quotes the new nodes, and names nodes, classes and groups of the detector's.

@@ -56,4 +56,5 @@ def doubt(logits: torch.Tensor) -> torch.Tensor:
 
 
 def as_scores(score: torch.Tensor, logits: torch.Tensor) -> Scores:
-    return Scores(score.detach().cpu().numpy(), logits.argmax(1).cpu().numpy())
+    outputs = logits.detach().cpu().numpy()
+    return Scores(score.detach().cpu().numpy(), outputs.argmax(axis=1), outputs=outputs)

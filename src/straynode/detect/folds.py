@@ -56,19 +56,35 @@ class Fold:
 
 
 def deal_folds(
-    labels: np.ndarray, seed: int, wanted: int = ENOUGH_HELD_OUT, anchors: np.ndarray = NO_NODES
+    labels: np.ndarray,
+    keys: np.ndarray,
+    seed: int,
+    wanted: int = ENOUGH_HELD_OUT,
+    *,
+    fixed: np.ndarray = NO_NODES,
+    first: np.ndarray = NO_NODES,
+    parts: int | None = None,
 ) -> list[Fold]:
-    """Deal each class's labelled nodes to folds in turn. `anchors` are never held out.
+    """A node's fold follows from its key, so one more label moves no other to another fold.
 
-    A large graph gets only as many folds as it takes to hold out `wanted` nodes.
+    There are only as many folds as it takes to hold out `wanted` nodes, and `first` among them.
+    Neither `fixed` nodes nor the only label of a class are ever held out.
     """
-    rng = np.random.default_rng(seed)
     labelled = np.flatnonzero(labels != UNLABELLED)
-    free = by_class(labels, np.setdiff1d(labelled, anchors), rng)
-    affordable = NODE_BUDGET // len(labels)
-    parts = min(len(free), MOST_PARTS, max(FEWEST_PARTS, affordable))
-    used = min(parts, max(affordable, math.ceil(wanted * parts / len(free))))
-    return [hold_out(labels, labelled, free[part::parts], rng) for part in range(used)]
+    free = np.setdiff1d(labelled[np.bincount(labels[labelled])[labels[labelled]] > 1], fixed)
+    affordable = 0 if parts else NODE_BUDGET // len(labels)
+    parts = parts or min(MOST_PARTS, max(FEWEST_PARTS, affordable))
+    mixer = np.random.default_rng(seed).integers(1 << 62, dtype=np.uint64) * np.uint64(2) + 1
+    dealt = (keys.view(np.uint64) * mixer >> np.uint64(32)).astype(np.int64) % parts
+    for index in np.unique(labels[free]):
+        if not np.ptp(dealt[members := np.flatnonzero(labels == index)]):
+            dealt[members[0]] = (dealt[members[0]] + 1) % parts
+    enough = np.bincount(dealt[free], minlength=parts).cumsum().searchsorted(wanted) + 1
+    used = min(parts, max(affordable, int(enough)))
+    dealt[first] %= used
+    rng = np.random.default_rng(seed)
+    shares = [free[dealt[free] == part] for part in range(used)]
+    return [hold_out(labels, labelled, held, rng) for held in shares if len(held)]
 
 
 def hold_out(
@@ -94,9 +110,20 @@ def choose_anchors(labels: np.ndarray, limit: int, seed: int) -> np.ndarray:
     return np.sort(labelled[((np.arange(wanted) + 0.5) * len(labelled) / wanted).astype(int)])
 
 
-def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:
-    """Refuse labels that are too few to learn classes from, or to calibrate at `rate`."""
+def can_calibrate(labels: np.ndarray) -> bool:
+    """Whether two classes have labels to spare, and enough of them for the default rate."""
     sizes = np.bincount(labels[labels != UNLABELLED])
+    return np.count_nonzero(sizes > 1) >= 2 and sizes[sizes > 1].sum() >= Rate().held_out_needed
+
+
+def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:
+    """Refuse a rate, or outliers, that the labels are too few for.
+
+    Otherwise a project may start with any labels, and flags nothing until they are enough.
+    """
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    if rate == Rate() and not anchor_limit:
+        return
     needed = next(
         total
         for total in count(rate.held_out_needed)
@@ -107,7 +134,7 @@ def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:
             f"{rate} needs at least {needed:,} labelled nodes, and there are {sizes.sum():,}: "
             f"label {needed - sizes.sum():,} more, or allow a higher rate"
         )
-    if (classes := np.count_nonzero(sizes >= 2)) < 2:
+    if anchor_limit and (classes := np.count_nonzero(sizes >= 2)) < 2:
         raise InputError(
             f"{'only one' if classes else 'no'} class has 2 labelled nodes or more, and at least "
             "2 classes need that many: label nodes of another class"

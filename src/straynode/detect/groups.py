@@ -112,14 +112,6 @@ def join_groups(
     return np.where(closeness[nearest] >= reaches[nearest], numbers, 0)
 
 
-def groups_of_batch(
-    graph: Graph, features: np.ndarray, batch: Judged, origin: np.ndarray, last_number: int
-) -> list[Group]:
-    """The groups that new nodes form among themselves, beside a sample of the labelled nodes."""
-    members = _members(graph, features, batch, np.append(_some_labelled(graph), batch.nodes))
-    return numbered(_described(graph, features, members, origin), (), last_number)
-
-
 def numbers_of(groups: Sequence[Group], ids: list[str]) -> np.ndarray:
     """The number of the group that has each id as a member, or 0."""
     numbers = {id_: group.number for group in groups for id_ in group.members}

@@ -38,28 +38,30 @@ class Reading:
     def read(
         self,
         texts: list[str],
-        fitted: tuple[str, np.ndarray],
+        width: int,
         cache: Path | None = None,
         own: np.ndarray | None = None,
         whose: str = "the new nodes",
     ) -> tuple[list[str], np.ndarray]:
-        """The cleaned texts and their vectors, which are `own` if there is no encoder.
-
-        `fitted` is any text of the fit with its vector, to show that the new ones are its like.
-        """
+        """The cleaned texts and their vectors, which are `own` if there is no encoder."""
         self.check_source(own is not None, whose)
-        cleaned, (text, vector) = self.clean(texts), fitted
+        cleaned = self.clean(texts)
         if own is not None:
-            check_width(own, len(vector), whose)
+            check_width(own, width, whose)
             return cleaned, own
         assert self.encoder is not None
-        vectors = embed_texts([text, *cleaned], self.encoder, cache)
-        if vectors[0].shape != vector.shape or vectors[0] @ vector < SAME_ENCODER:
+        return cleaned, embed_texts(cleaned, self.encoder, cache)
+
+    def check_encoder(self, text: str, vector: np.ndarray) -> None:
+        """Embed a text of the fit again, to show that new vectors will be like the fit's."""
+        if self.encoder is None:
+            return
+        again = embed_texts([text], self.encoder, None)[0]
+        if again.shape != vector.shape or again @ vector < SAME_ENCODER:
             raise InputError(
                 f"the encoder {self.encoder.model} has changed since the detector was fitted: "
                 "restore it, or fit the detector again"
             )
-        return cleaned, vectors[1:]
 
     def own_vectors(
         self, nodes: Any, ids: list[str], table: TableOptions, embeddings: Any, column: str | None

@@ -1,22 +1,20 @@
-"""The review queue: a row for each judged node, and the groups of the flagged ones."""
+"""The review queue: a row for each judged node, and the groups of the strange ones."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from straynode.detect.basis import Basis
 from straynode.detect.conformal import flag
-from straynode.detect.groups import (
-    Group,
-    Judged,
-    find_groups,
-    groups_of_batch,
-    join_groups,
-    numbers_of,
-)
+from straynode.detect.copies import SET_APART, Copies
+from straynode.detect.fitting import Fitted
+from straynode.detect.groups import Group, Judged, find_groups, numbers_of
+from straynode.detect.ridge import small_classes_first
 from straynode.detect.spec import Rate
 from straynode.encode.cosine import exact_nearest
 from straynode.files import atomic, read_json, write_json
@@ -25,9 +23,10 @@ from straynode.graph.model import UNLABELLED, Graph
 COLUMNS = (
     *("id", "flagged", "score", "p_value", "predicted_class", "group", "group_name", "signal"),
     *("nearest_1", "nearest_2", "nearest_3", "nearest_classes", "excerpt"),
+    *("confidence", "runner_up"),
 )
 NEAREST = 3
-LABELS_SEARCHED = 20_000
+LABELS_SEARCHED = 10_000
 EXCERPT_CHARACTERS = 200
 
 
@@ -38,127 +37,136 @@ class Review:
     flags: pd.DataFrame
     groups: list[Group]
     rate: Rate
+    basis: Basis
 
     def named(self, names: dict[int, str]) -> Self:
         """With other names for some groups, by number."""
         groups = [replace(group, name=names.get(group.number, group.name)) for group in self.groups]
-        column = _group_names(self.flags["group"], groups)
+        column = _group_names(self.flags["group"].fillna(0).tolist(), groups)
         return replace(self, flags=self.flags.assign(group_name=column), groups=groups)
 
     def save(self, folder: Path) -> None:
         with atomic(folder / "flags.parquet") as scratch:
             self.flags.to_parquet(scratch, index=False)
         groups = [asdict(group) for group in self.groups]
-        write_json(folder / "review.json", {"rate": self.rate.model_dump(), "groups": groups})
+        saved = {"rate": self.rate.model_dump(), "groups": groups, "basis": asdict(self.basis)}
+        write_json(folder / "review.json", saved)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         saved = read_json(folder / "review.json")
         groups = [Group(**fields) for fields in saved["groups"]]
-        return cls(pd.read_parquet(folder / "flags.parquet"), groups, Rate(**saved["rate"]))
+        flags = pd.read_parquet(folder / "flags.parquet")
+        return cls(flags, groups, Rate(**saved["rate"]), Basis(**saved["basis"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The labelled texts that a flag is explained by: one of each set of copies."""
+
+    graph: Graph
+    features: np.ndarray
+    copies: Copies
+
+    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """For each query the nodes with the most similar texts, nearest first."""
+        nodes, vectors = self._pool
+        if not len(nodes):
+            return np.empty((len(queries), 0), np.int64)
+        return nodes[exact_nearest(vectors, queries, count)]
+
+    @cached_property
+    def _pool(self) -> tuple[np.ndarray, np.ndarray]:
+        labels, place = self.graph.labels, self.copies.place
+        labelled = np.flatnonzero((labels != UNLABELLED) & (place != SET_APART))
+        ids = np.array([self.graph.ids[node] for node in labelled.tolist()], object)
+        labelled = labelled[ids.argsort()]
+        nodes = labelled[np.unique(place[labelled], return_index=True)[1]]
+        nodes = nodes[small_classes_first(labels[nodes])[:LABELS_SEARCHED]]
+        return nodes, self.features[nodes]
+
+
+def flagged_among(findings: pd.DataFrame, rate: Rate) -> np.ndarray:
+    """Copies count once towards a false-discovery rate, and nodes with no p-value not at all."""
+    p_values, places = findings["p_value"].to_numpy(), findings["place"].to_numpy()
+    judged, flagged = ~np.isnan(p_values), np.zeros(len(p_values), bool)
+    _, firsts, sets = np.unique(places[judged], return_index=True, return_inverse=True)
+    flagged[judged] = flag(p_values[judged][firsts], rate)[sets]
+    return flagged
+
+
+def group_nodes(
+    graph: Graph,
+    features: np.ndarray,
+    fitted: Fitted,
+    rate: Rate,
+    earlier: Sequence[Group] = (),
+    last_number: int = 0,
+) -> list[Group]:
+    """`earlier` groups keep their numbers and names, and new ones count on from `last_number`."""
+    if fitted.calibration is None:
+        return []
+    once = fitted.copies.once(graph)
+    rows = fitted.findings.assign(flagged=flagged_among(fitted.findings, rate))
+    rows = rows[rows["place"] != SET_APART].drop_duplicates("place").sort_values("place")
+    rows = rows[once.labels[rows["place"]] == UNLABELLED]
+    judged = Judged(*(rows[name].to_numpy() for name in ("place", "score", "predicted", "flagged")))
+    return find_groups(once, features[fitted.copies.originals], judged, earlier, last_number)
 
 
 def review(
-    graph: Graph,
-    features: np.ndarray,
-    verdicts: pd.DataFrame,
-    rate: Rate,
-    seed: int,
-    earlier: Sequence[Group] = (),
-    last_number: int = 0,
+    graph: Graph, features: np.ndarray, fitted: Fitted, rate: Rate, groups: list[Group]
 ) -> Review:
-    """Flag `verdicts` at `rate`, and group them.
+    """The unlabelled nodes, flagged at `rate`. A copy is in its original's group."""
+    copies, nodes = fitted.copies, fitted.findings["node"].to_numpy()
+    numbers = numbers_of(groups, [graph.ids[node] for node in copies.originals.tolist()])
+    found = fitted.findings.assign(group=np.append(numbers, 0)[copies.place[nodes]])
+    ids, texts = ([column[node] for node in nodes.tolist()] for column in (graph.ids, graph.texts))
+    flagged = flagged_among(found, rate)
+    examples = Examples(graph, features, copies)
+    flags = queue(found, ids, texts, flagged, features[nodes[flagged]], examples, groups)
+    return Review(flags, groups, rate, fitted.basis)
 
-    A group of the `earlier` fit keeps its number and name. No other gets one up to `last_number`.
-    """
-    groups = find_groups(graph, features, _judged(verdicts, rate), earlier, last_number)
-    return review_again(graph, features, verdicts, rate, seed, groups)
 
-
-def review_again(
-    graph: Graph,
-    features: np.ndarray,
-    verdicts: pd.DataFrame,
-    rate: Rate,
-    seed: int,
+def queue(
+    found: pd.DataFrame,
+    ids: list[str],
+    texts: list[str],
+    flagged: np.ndarray,
+    flagged_features: np.ndarray,
+    examples: Examples,
     groups: list[Group],
-) -> Review:
-    """The review that found these `groups`. Format 1 lists no members, so its are found anew."""
-    if not all(group.members for group in groups):
-        return review(graph, features, verdicts, rate, seed, groups)
-    numbers = numbers_of(groups, [graph.ids[node] for node in verdicts["node"].tolist()])
-    return _queue(graph, features, verdicts.assign(group=numbers), rate, seed, groups)
-
-
-def review_new(
-    graph: Graph,
-    features: np.ndarray,
-    verdicts: pd.DataFrame,
-    rate: Rate,
-    seed: int,
-    saved: list[Group],
-    origin: np.ndarray,
-) -> Review:
-    """A flagged new node joins a `saved` group if it can. The others may form new groups."""
-    judged, numbers = _judged(verdicts, rate), np.zeros(len(verdicts), np.int64)
-    nodes = judged.nodes[judged.flagged]
-    numbers[judged.flagged] = join_groups(saved, features, nodes, graph.adjacency[nodes], origin)
-    rest = numbers == 0
-    batch = Judged(*(values[rest] for values in astuple(judged)))
-    last_number = max((group.number for group in saved), default=0)
-    formed = groups_of_batch(graph, features, batch, origin, last_number)
-    numbers[rest] = numbers_of(formed, [graph.ids[node] for node in batch.nodes.tolist()])
-    return _queue(graph, features, verdicts.assign(group=numbers), rate, seed, [*saved, *formed])
-
-
-def _judged(verdicts: pd.DataFrame, rate: Rate) -> Judged:
-    nodes, scores, predicted = verdicts["node"], verdicts["score"], verdicts["predicted"]
-    flagged = flag(verdicts["p_value"].to_numpy(), rate)
-    return Judged(nodes.to_numpy(), scores.to_numpy(), predicted.to_numpy(), flagged)
-
-
-def _queue(
-    graph: Graph,
-    features: np.ndarray,
-    verdicts: pd.DataFrame,
-    rate: Rate,
-    seed: int,
-    groups: list[Group],
-) -> Review:
-    verdicts = verdicts.sort_values("score", ascending=False, kind="stable", ignore_index=True)
-    nodes, flagged = verdicts["node"].to_numpy(), flag(verdicts["p_value"].to_numpy(), rate)
-    ids, classes = np.array(graph.ids, object), np.array(graph.classes, object)
-    nearest = nearest_labelled(graph, features, nodes[flagged], seed)
-
-    def where_flagged(values: object, kind: str = "string") -> pd.Series:
-        return pd.Series(values, np.flatnonzero(flagged), kind).reindex(verdicts.index)
-
-    group = verdicts["group"].astype("Int64").where(verdicts["group"] > 0)
-    columns = {
-        "id": pd.array(ids[nodes], "string"),
-        "flagged": flagged,
-        "score": verdicts["score"],
-        "p_value": verdicts["p_value"],
-        "predicted_class": pd.array(classes[verdicts["predicted"]], "string"),
-        "group": group,
-        "group_name": _group_names(group, groups),
-        "signal": where_flagged(verdicts["signal"].to_numpy()[flagged]),
-        **{f"nearest_{rank}": where_flagged(ids[near]) for rank, near in enumerate(nearest.T, 1)},
-        "nearest_classes": where_flagged(
-            ["; ".join(row) for row in classes[graph.labels[nearest]]]
-        ),
-        "excerpt": pd.array([excerpt(graph.texts[node]) for node in nodes.tolist()], "string"),
+) -> pd.DataFrame:
+    """The table of flags. `found` are findings with a `group` each, which is 0 for none."""
+    graph = examples.graph
+    classes = np.array([*graph.classes, None], object)
+    explained = np.full((NEAREST + 2, len(ids)), None)
+    nearest = examples.nearest(flagged_features, NEAREST)
+    for row, nodes in zip(np.flatnonzero(flagged), nearest.tolist(), strict=True):
+        explained[: len(nodes), row] = [graph.ids[node] for node in nodes]
+        explained[NEAREST, row] = "; ".join(classes[graph.labels[nodes]])
+    explained[-1, flagged] = found["signal"].to_numpy()[flagged]
+    scores, numbers = found["score"].to_numpy(), found["group"].to_numpy(np.int64)
+    words = {
+        "id": ids,
+        "predicted_class": classes[found["predicted"].to_numpy()],
+        "runner_up": classes[found["runner_up"].to_numpy()],
+        "excerpt": list(map(excerpt, texts)),
     }
-    return Review(pd.DataFrame(columns)[list(COLUMNS)], groups, rate)
-
-
-def nearest_labelled(
-    graph: Graph, features: np.ndarray, nodes: np.ndarray, seed: int
-) -> np.ndarray:
-    """For each node the labelled nodes with the most similar texts, nearest first."""
-    labelled = np.flatnonzero(graph.labels != UNLABELLED)
-    labelled = np.sort(np.random.default_rng(seed).permutation(labelled)[:LABELS_SEARCHED])
-    return labelled[exact_nearest(features[labelled], features[nodes], NEAREST)]
+    names = ("nearest_1", "nearest_2", "nearest_3", "nearest_classes", "signal")
+    words |= dict(zip(names, explained, strict=True))
+    columns = {name: pd.array(values, "string") for name, values in words.items()} | {
+        "flagged": flagged,
+        "score": scores,
+        "p_value": found["p_value"].to_numpy(),
+        "confidence": found["confidence"].to_numpy(),
+        "group": pd.arrays.IntegerArray(numbers.copy(), numbers == 0),
+        "group_name": _group_names(numbers.tolist(), groups),
+    }
+    # Ids break ties, so that the order of the file's rows shows nowhere.
+    by_id = np.array(ids, object).argsort()
+    order = by_id[np.argsort(-scores[by_id], kind="stable")]
+    return pd.DataFrame({name: columns[name][order] for name in COLUMNS})
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
@@ -166,5 +174,6 @@ def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
     return " ".join(text[:limit].split()) + "…" * (len(text) > limit)
 
 
-def _group_names(numbers: pd.Series, groups: Sequence[Group]) -> pd.Series:
-    return numbers.map({group.number: group.name for group in groups}).astype("string")
+def _group_names(numbers: list[int], groups: Sequence[Group]) -> pd.api.extensions.ExtensionArray:
+    names = {group.number: group.name for group in groups}
+    return pd.array(list(map(names.get, numbers)), "string")

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
-from straynode.detect.crossfit import Model, Recipe, judge_new, pack_models, unpack_models
-from straynode.detect.groups import Group, labelled_mean
+from straynode.detect.fitting import Fitted, Reviewed, fit_detector
+from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES
+from straynode.detect.groups import Group
+from straynode.detect.newcomers import Judge
 from straynode.detect.origin import check_origin
 from straynode.detect.reading import Reading
-from straynode.detect.review import Review, review_new
+from straynode.detect.recipe import Recipe
+from straynode.detect.review import Review, group_nodes, review
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
+from straynode.detect.task import Outliers
 from straynode.errors import InputError
 from straynode.files import read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import Graph
@@ -30,7 +33,7 @@ FORMAT = 2
 class SavedDetector:
     """`table` is how the graph was read, and `checks` what was counted then.
 
-    `verdicts` are on the graph's own unlabelled nodes, and `groups` of those flagged at `rate`.
+    `groups` are of the nodes flagged at `rate`. `outliers` and their `anchors` are kept for refits.
     The graph's texts are as `reading` left them, and `originals` has those that it changed, by id.
     `privacy` is that of the files which the texts came from.
     """
@@ -42,23 +45,50 @@ class SavedDetector:
     reading: Reading
     method: str
     recipe: Recipe
-    models: list[Model]
-    verdicts: pd.DataFrame
+    fitted: Fitted
     rate: Rate
     groups: list[Group]
+    outliers: Outliers | None = None
+    anchors: np.ndarray = field(default_factory=NO_NODES.copy)
     originals: dict[str, str] = field(default_factory=dict)
     privacy: Privacy = field(default_factory=Privacy)
 
-    @cached_property
-    def _origin(self) -> np.ndarray:
-        return labelled_mean(self.graph, self.features)
+    def review(self) -> Review:
+        """The graph's own unlabelled nodes."""
+        return review(self.graph, self.features, self.fitted, self.rate, self.groups)
 
-    def check_rate(self, rate: Rate) -> None:
-        if (held := sum(len(fold.held) for fold, _ in self.models)) < rate.held_out_needed:
-            raise InputError(
-                f"{rate} needs at least {rate.held_out_needed:,} held-out labelled nodes, and the "
-                f"detector has {held:,}: fit it again at that rate, or allow a higher one"
+    def at_rate(self, rate: Rate) -> Self:
+        self.fitted.check_rate(rate)
+        groups = group_nodes(self.graph, self.features, self.fitted, rate)
+        return replace(self, rate=rate, groups=groups)
+
+    def refit(
+        self,
+        graph: Graph,
+        features: np.ndarray,
+        reviewed: Reviewed,
+        earlier: list[Group],
+        last_number: int,
+    ) -> Self:
+        """The same recipe, on a graph that has other labels, and perhaps more nodes at its end.
+
+        The `earlier` groups keep their numbers and names, and new ones count on from `last_number`.
+        """
+        outliers = self.outliers
+        if outliers:
+            moved = outliers.edges + (outliers.edges >= len(self.graph)) * (
+                len(graph) - len(self.graph)
             )
+            outliers = replace(outliers, edges=moved)
+        whole = self.recipe.task(graph, features, outliers)
+        held_out = max(ENOUGH_HELD_OUT, self.rate.held_out_needed)
+        fitted = fit_detector(
+            self.recipe, whole, held_out=held_out, anchors=self.anchors, reviewed=reviewed
+        )
+        groups = group_nodes(graph, features, fitted, self.rate, earlier, last_number)
+        return replace(
+            self, graph=graph, features=features, fitted=fitted, groups=groups, outliers=outliers
+        )
 
     def original_text(self, node: int) -> str:
         return self.originals.get(self.graph.ids[node], self.graph.texts[node])
@@ -67,24 +97,42 @@ class SavedDetector:
         self, texts: list[str], cache: Path | None = None, own: np.ndarray | None = None
     ) -> tuple[list[str], np.ndarray]:
         """New texts, cleaned as the graph's were, and their vectors."""
-        return self.reading.read(texts, (self.graph.texts[0], self.features[0]), cache, own)
+        return self._checked_reading.read(texts, self.features.shape[1], cache, own)
+
+    def count_old(self, extended: Graph) -> int:
+        """How many nodes of `extended` are the saved graph's. They come before the new ones."""
+        position = self.graph.position
+        return next(
+            (at for at, id_ in enumerate(extended.ids) if id_ not in position), len(extended)
+        )
 
     def score(
         self, extended: Graph, rate: Rate, cache: Path | None = None, own: np.ndarray | None = None
     ) -> Review:
-        """Review the nodes that `extended` has after those of the saved graph.
+        """Review the new nodes of `extended`, whose other nodes are some or all of the saved ones.
 
-        `own` holds their vectors, if the detector was fitted on the user's.
+        `own` holds the new nodes' vectors, if the detector was fitted on the user's.
         """
-        self.check_rate(rate)
-        old = len(self.graph)
+        self.fitted.check_rate(rate)
+        old = self.count_old(extended)
         texts, vectors = self.read(extended.texts[old:], cache, own)
-        extended = replace(extended, texts=self.graph.texts + texts)
-        features = np.concatenate([self.features, vectors])
-        whole = self.recipe.task(extended, features)
-        verdicts = judge_new(self.recipe, self.models, whole, old, rate.held_out_needed)
-        seed = self.recipe.seed
-        return review_new(extended, features, verdicts, rate, seed, self.groups, self._origin)
+        saved = [self.graph.position[id_] for id_ in extended.ids[:old]]
+        nodes = np.append(saved, len(self.graph) + np.arange(len(texts))).astype(np.int64)
+        ends = np.concatenate([extended.edges, extended.edges[:, ::-1]])
+        rows, others = ends[ends[:, 0] >= old].T
+        arrivals = self.fitted.copies.arrivals(texts, vectors, rows - old, nodes[others])
+        blank = np.array([own is None and not text.strip() for text in texts], bool)
+        flags = self._judge.flags(extended.ids[old:], arrivals, blank, rate, self.groups)
+        return Review(flags, self.groups, rate, self.fitted.basis)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.recipe, self.graph, self.features, self.fitted)
+
+    @cached_property
+    def _checked_reading(self) -> Reading:
+        self.reading.check_encoder(self.graph.texts[0], self.features[0])
+        return self.reading
 
     def save(self, folder: Path) -> None:
         """Whenever this is cut short, `folder` holds the detector that it had, or this one."""
@@ -104,10 +152,13 @@ class SavedDetector:
         pointer = folder / DESCRIPTION
         with self.privacy.kept_in(pointer), new_version(pointer, description) as files:
             self.graph.save(files)
+            self.fitted.save(files)
             write_json(files / "originals.json", self.originals, indent=None)
-            self.verdicts.to_parquet(files / "verdicts.parquet")
-            write_arrays(files / "features.safetensors", {"features": self.features})
-            write_arrays(files / "models.safetensors", pack_models(self.models))
+            arrays = {"features": self.features, "anchors": self.anchors}
+            if outliers := self.outliers:
+                write_json(files / "outliers.json", [outliers.texts, outliers.categories])
+                arrays |= {"outliers": outliers.features, "outlier_edges": outliers.edges}
+            write_arrays(files / "features.safetensors", arrays)
             self.privacy.restrict(files)
 
     @classmethod
@@ -140,18 +191,36 @@ class SavedDetector:
 
     @classmethod
     def _read(cls, saved: dict[str, Any], files: Path) -> Self:
+        graph, arrays = Graph.load(files), read_arrays(files / "features.safetensors")
+        recipe, rate, table = Recipe(**saved["recipe"]), Rate(**saved["rate"]), saved["table"]
+        groups, outliers, originals = [Group(**fields) for fields in saved["groups"]], None, {}
+        if saved["format"] == 1:
+            from straynode.detect import format_1
+
+            whole = recipe.task(graph, arrays["features"])
+            recipe, fitted, outliers = format_1.upgraded(files, recipe, whole, rate)
+            groups, table = (
+                format_1.with_members(groups, whole, fitted, rate),
+                format_1.table(table),
+            )
+        else:
+            fitted, originals = Fitted.load(files), read_json(files / "originals.json")
+            if "outliers" in arrays:
+                texts, categories = read_json(files / "outliers.json")
+                outliers = Outliers(texts, categories, arrays["outliers"], arrays["outlier_edges"])
         return cls(
-            graph=Graph.load(files),
-            features=read_arrays(files / "features.safetensors")["features"],
+            graph=graph,
+            features=arrays["features"],
             checks=saved["checks"],
-            method=saved["method"],
-            verdicts=pd.read_parquet(files / "verdicts.parquet"),
-            recipe=Recipe(**saved["recipe"]),
-            models=unpack_models(read_arrays(files / "models.safetensors")),
+            table=TableOptions(**table),
             reading=Reading.from_json(saved),
-            table=TableOptions(**saved["table"]),
-            rate=Rate(**saved["rate"]),
-            groups=[Group(**fields) for fields in saved["groups"]],
-            originals={} if saved["format"] == 1 else read_json(files / "originals.json"),
+            method=saved["method"],
+            recipe=recipe,
+            fitted=fitted,
+            rate=rate,
+            groups=groups,
+            outliers=outliers,
+            anchors=arrays.get("anchors", NO_NODES),
+            originals=originals,
             privacy=Privacy.of(files / name for name in saved["checksums"]),
         )

@@ -1,12 +1,15 @@
 """Will it work here? Hides each known class in turn, and sees how well it is found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from straynode.detect.blend.detector import Learning
 from straynode.detect.conformal import calibrate, flag
-from straynode.detect.crossfit import Recipe
-from straynode.detect.folds import by_class, hold_out
+from straynode.detect.copies import Copies
+from straynode.detect.folds import Fold, by_class, hold_out
+from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
 from straynode.graph.model import UNLABELLED, Graph
@@ -41,6 +44,7 @@ class Trial:
 
 def hide_each_class(recipe: Recipe, whole: Task) -> list[Trial]:
     """A trial for each class with two labels or more; none if fewer than three have that many."""
+    whole = Copies.among(whole.graph, whole.features).task(whole)
     graph, rng = whole.graph, np.random.default_rng(recipe.seed)
     sizes = np.bincount(graph.labels[graph.labels != UNLABELLED])
     classes = [index for index in np.argsort(-sizes, kind="stable") if sizes[index] >= 2]
@@ -49,13 +53,12 @@ def hide_each_class(recipe: Recipe, whole: Task) -> list[Trial]:
     classes = classes[:MOST_CLASSES]
     nodes = _sample(graph, max(SMALLEST_SAMPLE, NODE_BUDGET // len(classes)), classes, rng)
     labelled = by_class(graph.labels, nodes[graph.labels[nodes] != UNLABELLED], rng)
-    trials = []
+    trials, scorer = [], _scorer(recipe, whole, nodes)
     for index in classes:
         is_hidden = graph.labels[labelled] == index
         others = labelled[~is_hidden]
         fold = hold_out(graph.labels, others, others[::HELD_OUT_EVERY], rng)
-        task = fold.task(whole, nodes)
-        score = recipe.score(recipe.fit(task), task).score
+        score = scorer(fold)
         hidden, held = (
             score[nodes.searchsorted(part)] for part in (labelled[is_hidden], fold.held)
         )
@@ -65,6 +68,21 @@ def hide_each_class(recipe: Recipe, whole: Task) -> list[Trial]:
         auroc = float(50 * wins / len(held))
         trials.append(Trial(graph.classes[index], p_values, len(held), auroc, len(nodes)))
     return trials
+
+
+def _scorer(recipe: Recipe, whole: Task, nodes: np.ndarray) -> Callable[[Fold], np.ndarray]:
+    """Scores `nodes` from a fold's labels. `blend`'s trials share all that needs no labels."""
+    if recipe.module != BLEND:
+        return lambda fold: recipe.score(recipe.fit(task := fold.task(whole, nodes)), task).score
+    sample = recipe.task(whole.graph.subgraph(nodes), whole.features[nodes])
+    learning = Learning.of(sample, **recipe.fit_options)
+
+    def score(fold: Fold) -> np.ndarray:
+        shown = np.isin(nodes, np.append(fold.train, fold.validation))
+        labels = np.where(shown, sample.graph.labels, UNLABELLED)
+        return learning.learn(labels, learning.check(labels))[1].score
+
+    return score
 
 
 def _sample(graph: Graph, size: int, classes: list[int], rng: np.random.Generator) -> np.ndarray:

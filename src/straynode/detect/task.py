@@ -17,12 +17,15 @@ the shared classifier of `straynode.detect.classifier`. One that learns from out
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from straynode.files import Arrays
 from straynode.graph.model import Graph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +64,31 @@ class Scores:
     """One entry a node. `score` is larger for a node that is more likely of an unknown class.
 
     `predicted` is the likeliest known class. `signals`, if any, are named parts of the score.
+    `outputs`, if any, has a column a class, such as logits; confidences are calibrated from it.
     """
 
     score: np.ndarray
     predicted: np.ndarray
     signals: Arrays = field(default_factory=dict)
+    outputs: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Arrivals:
+    """New nodes. Their links are `to_old`, with a column a fitted node, and `among` them."""
+
+    texts: list[str]
+    features: np.ndarray
+    to_old: "csr_array"
+    among: "csr_array"
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.to_old.indptr) + np.diff(self.among.indptr)
+
+    def links(self, used: np.ndarray) -> "csr_array":
+        """With columns for the fitted nodes `used`, which are sorted, and then for the new ones."""
+        from scipy.sparse import csr_array, hstack
+
+        parts = self.to_old.data, used.searchsorted(self.to_old.indices), self.to_old.indptr
+        return hstack([csr_array(parts, (len(self.texts), len(used))), self.among], "csr")

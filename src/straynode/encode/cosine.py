@@ -21,3 +21,14 @@ def exact_nearest(pool: np.ndarray, queries: np.ndarray, count: int) -> np.ndarr
             column[:] = similarity.argmax(axis=1)
             similarity[np.arange(len(column)), column] = -np.inf
     return nearest
+
+
+def nearest(pool: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`exact_nearest`, with the cosine to each."""
+    near = exact_nearest(pool, queries, count)
+    return near, np.column_stack([cosines(pool[column], queries) for column in near.T])
+
+
+def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Of each row with the same row of the other."""
+    return np.einsum("ij,ij->i", left, right)

@@ -1,7 +1,8 @@
 """The most similar texts: exact on a small graph, and searched cell by cell on a large one."""
 
 import math
-from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,37 +14,71 @@ from straynode.hardware import device
 CANDIDATES = 6_000
 SAMPLED_A_CELL, ROUNDS = 40, 5
 BLOCK, CELLS_AT_ONCE = 256, 64
+NOBODY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class TextIndex:
+    """A query goes to the cell with the nearest centre, and is compared with its `candidates`.
+
+    Those are the `directions` nearest to that centre. A small graph is one cell.
+    """
+
+    directions: np.ndarray
+    centres: np.ndarray
+    candidates: np.ndarray
+
+    @classmethod
+    def of(cls, directions: np.ndarray, candidates: int | None = None) -> Self:
+        size, candidates = len(directions), candidates or CANDIDATES
+        if size <= candidates:
+            return cls(directions, directions[:1], np.arange(size, dtype=np.int32)[None])
+        points = _tensor(directions)
+        centres = _centres(points, math.isqrt(size))
+        members = [
+            (some @ points.T).topk(candidates, sorted=False).indices.sort().values.int()
+            for some in centres.split(CELLS_AT_ONCE)
+        ]
+        return cls(directions, centres.cpu().numpy(), torch.cat(members).cpu().numpy())
+
+    def search(
+        self, queries: np.ndarray, count: int, own: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `count` nearest to each query and their cosines, nearest first.
+
+        A query that is in the index does not find itself, if `own` says which it is.
+        """
+        found = np.empty((len(queries), count), np.int32)
+        closeness = np.empty(found.shape, np.float32)
+        own = np.full(len(queries), NOBODY) if own is None else own
+        cells = _nearest(_tensor(queries), _tensor(self.centres)).cpu().numpy()
+        order = np.argsort(cells, kind="stable")
+        used, starts = np.unique(cells[order], return_index=True)
+        for cell, members in zip(used, np.split(order, starts[1:]), strict=False):
+            candidates = self.candidates[cell]
+            whole = len(candidates) == len(self.directions)
+            theirs = _tensor(self.directions if whole else self.directions[candidates]).T
+            for start in range(0, len(members), BLOCK):
+                rows = members[start : start + BLOCK]
+                similarity = _tensor(queries[rows]) @ theirs
+                places = candidates.searchsorted(own[rows]).clip(max=len(candidates) - 1)
+                inside = np.flatnonzero(candidates[places] == own[rows])
+                similarity[inside, places[inside]] = -torch.inf
+                values, columns = (part.cpu().numpy() for part in similarity.topk(count))
+                found[rows], closeness[rows] = candidates[columns], values
+        return found, closeness
 
 
 def text_neighbours(points: np.ndarray, count: int, first: int = 0) -> np.ndarray:
-    """For each node from `first` on, the `count` nearest others among its cell's candidates."""
-    found = np.empty((len(points) - first, count), np.int32)
-    if not len(found):
-        return found
-    directions = torch.from_numpy(unit(points)).to(device())
-    for members, candidates in _cells(directions, first):
-        theirs = directions.index_select(0, candidates).T
-        for nodes in members.split(BLOCK):
-            nearest = candidates[(directions[nodes] @ theirs).topk(count + 1).indices]
-            own_last = (nearest == nodes[:, None]).argsort(stable=True)
-            found[nodes.cpu().numpy() - first] = nearest.gather(1, own_last[:, :-1]).cpu().numpy()
-    return found
+    """For each node from `first` on, the `count` nearest others."""
+    directions = unit(points)
+    return TextIndex.of(directions).search(
+        directions[first:], count, np.arange(first, len(points))
+    )[0]
 
 
-def _cells(directions: torch.Tensor, first: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-    """Each cell's nodes from `first` on, and its candidates: the nodes nearest to its centre."""
-    if len(directions) <= CANDIDATES:
-        nodes = torch.arange(len(directions), device=directions.device)
-        yield nodes[first:], nodes
-        return
-    centres = _centres(directions, math.isqrt(len(directions)))
-    cells = _nearest(directions[first:], centres)
-    used, sizes = cells.unique(return_counts=True)
-    members = (first + cells.argsort(stable=True)).split(sizes.tolist())
-    for start in range(0, len(used), CELLS_AT_ONCE):
-        some = slice(start, start + CELLS_AT_ONCE)
-        candidates = (centres[used[some]] @ directions.T).topk(CANDIDATES, sorted=False).indices
-        yield from zip(members[some], candidates.sort().values, strict=True)
+def _tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.as_tensor(array, dtype=torch.float32, device=device())
 
 
 def _centres(directions: torch.Tensor, count: int) -> torch.Tensor:

@@ -125,6 +125,20 @@ def assemble(
     }
 
 
+def named_part(base: Graph, nodes: Columns, edges: list[Columns], options: TableOptions) -> Graph:
+    """Of `base`, only the nodes that the tables name, so that its size does not matter.
+
+    An id that is spelled in neither must be looked for among all, and then all are returned.
+    """
+    new = set(nodes.cells[options.id_column].to_pylist())
+    ends = {id_ for part in edges for cells in part.cells.values() for id_ in cells.to_pylist()}
+    if any(id_ not in base.position for id_ in ends - new):
+        return base
+    rows = sorted(base.position[id_] for id_ in ends | new if id_ in base.position)
+    ids, texts = ([column[row] for row in rows] for column in (base.ids, base.texts))
+    return Graph(ids, texts, base.labels[rows], base.classes, base.edges[:0])
+
+
 def _without_repeated_rows(nodes: Columns, options: TableOptions) -> Columns:
     """Pages of an export overlap when rows are added meanwhile."""
     codes = np.asarray(nodes.cells[options.id_column].dictionary_encode().indices)

@@ -8,7 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from straynode.errors import InputError
-from straynode.graph.assemble import MAX_NODES, Checks, assemble, edge_columns, node_columns
+from straynode.graph.assemble import (
+    MAX_NODES,
+    Checks,
+    assemble,
+    edge_columns,
+    named_part,
+    node_columns,
+)
 from straynode.graph.columns import Columns, Wanted, fold, no_rows, take_columns
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
@@ -31,6 +38,7 @@ def to_graph(
     ids: Any = None,
     classes: Sequence[str] | None = None,
     base: Graph | None = None,
+    whole: bool = True,
 ) -> tuple[Graph, Checks]:
     """A graph and its data checks. With `base`, the nodes are appended to it, unlabelled.
 
@@ -38,6 +46,7 @@ def to_graph(
     `edge_index`. An object's `texts`, `labels`, `ids` and `classes` are given here or found among
     its attributes. Its numeric labels index `classes`, and negative ones mean unlabelled. Its ids
     default to positions, counted on from `base`. `edges` joins nodes by id, in either case.
+    Without `whole`, nodes of `base` that no edge names may be left out.
     """
     options = options or TableOptions()
     beside = {"texts": texts, "labels": labels, "ids": ids, "classes": classes}
@@ -48,7 +57,10 @@ def to_graph(
         if named := [name for name, value in beside.items() if value is not None]:
             raise InputError(f"`{named[0]}` goes with a graph object; a data frame has columns")
         wanted = node_columns(options, labelled=base is None)
-        return assemble(_frame_columns("the nodes data frame", nodes, wanted), links, options, base)
+        table = _frame_columns("the nodes data frame", nodes, wanted)
+        if base is not None and not whole:
+            base = named_part(base, table, links, options)
+        return assemble(table, links, options, base)
 
     pairs = _edge_index(nodes)
     found = {name: _attribute(nodes, name) if given is None else given

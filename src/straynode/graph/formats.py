@@ -22,6 +22,7 @@ SEPARATOR_OF = {".csv": ",", **dict.fromkeys((".tsv", ".tab", ".txt", ".edges", 
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (*SEPARATOR_OF, *JSON_LINES, *PARQUET, *WORKBOOKS)
 
 
 def read_columns(path: Path, wanted: Wanted, options: TableOptions) -> Columns:

@@ -38,6 +38,10 @@ class Graph:
     def adjacency(self) -> "csr_array":
         return adjacency(self.edges, len(self))
 
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {id_: node for node, id_ in enumerate(self.ids)}
+
     @property
     def degrees(self) -> np.ndarray:
         return np.bincount(self.edges.ravel(), minlength=len(self))

@@ -7,7 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from straynode.errors import InputError
-from straynode.graph.assemble import MAX_NODES, Checks, assemble, edge_columns, node_columns
+from straynode.graph.assemble import (
+    MAX_NODES,
+    Checks,
+    assemble,
+    edge_columns,
+    named_part,
+    node_columns,
+)
 from straynode.graph.columns import TEXT, Wanted, no_rows
 from straynode.graph.formats import read_columns
 from straynode.graph.ids import match_ids
@@ -26,10 +33,18 @@ def read_graph(
 
 
 def read_new_nodes(
-    graph: Graph, nodes: Path, edges: Path | None, options: TableOptions = DEFAULTS
+    graph: Graph,
+    nodes: Path,
+    edges: Path | None,
+    options: TableOptions = DEFAULTS,
+    *,
+    whole: bool = True,
 ) -> tuple[Graph, Checks]:
-    """`graph` with the new nodes appended, unlabelled. Edges may join new and old nodes."""
-    return _read(nodes, edges, options, graph)
+    """`graph` with the new nodes appended, unlabelled. Edges may join new and old nodes.
+
+    Without `whole`, old nodes that no edge names may be left out.
+    """
+    return _read(nodes, edges, options, graph, whole)
 
 
 def read_outliers(path: Path, options: TableOptions = DEFAULTS) -> tuple[list[str], list[str]]:
@@ -44,7 +59,7 @@ def read_outliers(path: Path, options: TableOptions = DEFAULTS) -> tuple[list[st
 
 
 def _read(
-    nodes: Path, edges: Path | None, options: TableOptions, base: Graph | None
+    nodes: Path, edges: Path | None, options: TableOptions, base: Graph | None, whole: bool = True
 ) -> tuple[Graph, Checks]:
     table = read_columns(Path(nodes), node_columns(options, labelled=base is None), options)
 
@@ -57,4 +72,6 @@ def _read(
         no_rows("edges", wanted) if edges is None else read_columns(Path(edges), wanted, options)
     )
     with within_memory(f"the graph of {nodes}"):
+        if base is not None and not whole:
+            base = named_part(base, table, [links], options)
         return assemble(table, [links], options, base)

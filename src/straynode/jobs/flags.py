@@ -4,11 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from straynode.detect.crossfit import Recipe
+from straynode.detect.folds import NO_NODES
+from straynode.detect.recipe import Recipe
 from straynode.detect.task import Task
+from straynode.graph.split import Split
 from straynode.jobs.graph import load_features, load_graph
 from straynode.jobs.task import load_outliers
 from straynode.store.job import Job
+
+
+def anchors_of(job: Job) -> np.ndarray:
+    return Split.load(job.inputs["anchors"]).train if "anchors" in job.inputs else NO_NODES
 
 
 def recipe_and_task(job: Job) -> tuple[Recipe, Task]:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from straynode.detect.fitting import Reviewed
 from straynode.detect.groups import Group, name_from, numbered
 from straynode.detect.reading import originals
-from straynode.detect.review import Review, review, review_again
+from straynode.detect.review import Review
 from straynode.detect.saved import SavedDetector
 from straynode.errors import InputError
 from straynode.fingerprint import fingerprint, hash_bytes
@@ -44,9 +45,7 @@ class Fit:
 
     @cached_property
     def review(self) -> Review:
-        saved = self.saved
-        judged = saved.graph, saved.features, saved.verdicts
-        return review_again(*judged, saved.rate, saved.recipe.seed, saved.groups)
+        return self.saved.review()
 
     @cached_property
     def by_node(self) -> pd.DataFrame:
@@ -96,9 +95,6 @@ def fit_of(saved: SavedDetector) -> Fit:
 
 def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
     """The files' recipe on the state. Groups keep the numbers and names that `last` gave them."""
-    from straynode.detect.crossfit import fit_for_new_nodes, judge_unlabelled
-    from straynode.detect.folds import deal_folds
-
     base, lesson = state.nodes.base, lesson_of(state)
     before = last.saved if last else base
     highest = max([before.checks.get(LAST_GROUP, 0), *(group.number for group in before.groups)])
@@ -107,22 +103,13 @@ def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
         groups = _with_llm_names(numbered(base.groups, before.groups, highest), base)
         return fit_of(replace(base, checks=checks, groups=groups))
     texts, features = _read(state, last, cache)
-    graph, recipe = replace(lesson.graph, texts=texts), base.recipe
-    whole = recipe.task(graph, features)
-    folds = deal_folds(graph.labels, recipe.seed, anchors=lesson.picked)
-    findings = judge_unlabelled(recipe, whole, folds)
-    found = review(graph, features, findings, base.rate, recipe.seed, before.groups, highest)
-    saved = replace(
-        base,
-        graph=graph,
-        features=features,
-        checks=checks,
-        models=fit_for_new_nodes(recipe, whole, folds),
-        verdicts=findings,
-        groups=_with_llm_names(found.groups, base),
-        originals=originals(state.graph, graph),
+    graph = replace(lesson.graph, texts=texts)
+    reviewed = Reviewed(lesson.picked, lesson.audited, lesson.strays)
+    saved = base.refit(graph, features, reviewed, before.groups, highest)
+    groups = _with_llm_names(saved.groups, base)
+    return fit_of(
+        replace(saved, checks=checks, groups=groups, originals=originals(state.graph, graph))
     )
-    return fit_of(saved)
 
 
 def _with_llm_names(groups: list[Group], base: SavedDetector) -> list[Group]:

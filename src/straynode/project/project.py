@@ -11,8 +11,9 @@ import pandas as pd
 from straynode.config import checked
 from straynode.detect.spec import Rate
 from straynode.errors import InputError
+from straynode.incoming import read_incoming
+from straynode.project import adding, edits, overview, queue, verdicts
 from straynode.project import audit as audits
-from straynode.project import edits, incoming, overview, queue, verdicts
 from straynode.project.batches import Batch, unusual
 from straynode.project.folder import Folder
 from straynode.project.log import REVIEWER, Step
@@ -129,13 +130,13 @@ class Project:
     def add(self, nodes: Any, edges: Any = None, **options: Any) -> Batch:
         """Keep new nodes, with their edges and any labels, and say what is unusual about them."""
         before = self.folder.scene(fresh=True)
-        arrivals = incoming.read_arrivals(before.fit.saved, nodes, edges, options)
-        labels, cache = incoming.labels_of(arrivals, nodes, before.state), self.folder.cache
+        arrivals = read_incoming(before.fit.saved, nodes, edges, options)
+        labels, cache = adding.labels_of(arrivals, nodes, before.state), self.folder.cache
         inputs = nodes, edges, options.get("embeddings")
         with self.folder.privacy(*inputs).for_new_files(cache):
             alone = before.judge(arrivals.extended, cache=cache, own=arrivals.own).flags
         with self.folder.writing(*inputs) as (transaction, state):
-            step = incoming.keep(transaction, state, arrivals, labels)
+            step = adding.keep(transaction, state, arrivals, labels)
         after = self.folder.scene(fresh=True)
         added = np.array([after.state.nodes.place(id_) for id_ in arrivals.ids])
         findings = unusual(before, alone.set_index("id").loc[arrivals.ids], after, added)
@@ -152,10 +153,10 @@ class Project:
         """
         rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
         scene = self.folder.scene(fresh=fresh)
-        arrivals = incoming.read_arrivals(scene.fit.saved, nodes, edges, options)
+        arrivals = read_incoming(scene.fit.saved, nodes, edges, options, whole=scene.needs_learner)
         asked = checked(Rate, rate) if rate else None
         flags = scene.judge(arrivals.extended, asked, own=arrivals.own).flags
-        return flags.iloc[pd.Index(flags["id"]).get_indexer(arrivals.ids)].reset_index(drop=True)
+        return arrivals.in_order(flags)
 
     def table(self) -> pd.DataFrame:
         """Every node with its label or its predicted class, as `straynode export` writes it."""

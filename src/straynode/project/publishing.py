@@ -35,8 +35,8 @@ def republish(folder: Folder, store: Path, earlier: bytes | None) -> None:
         write_table(review.flags, drafts / "flags.csv")
         write_table(review.flags, drafts / "flags.parquet")
         write_groups(review, drafts / "groups.csv")
-        notes = "".join(f"{note}\n" for note in scene.fit.saved.checks.get("notes", []))
-        write_text(drafts / "summary.txt", notes + summary(review, "unlabelled"))
+        notes = scene.fit.saved.checks.get("notes", [])
+        write_text(drafts / "summary.txt", summary(review, "unlabelled", notes))
         write_report(drafts / "report.html", scene.fit.saved, review, trials)
         amend(folder.path, drafts)
 

@@ -97,6 +97,11 @@ class Scene:
         """The fit's flags, with the classes that `table` predicts."""
         return self._predicting(self.fit.review, self.state.graph, self.beliefs)
 
+    @property
+    def needs_learner(self) -> bool:
+        """The detector knows no class that has a name alone."""
+        return not self.state.sizes.all()
+
     def judge(
         self,
         extended: Graph,
@@ -106,12 +111,11 @@ class Scene:
     ) -> Review:
         """The nodes that `extended` has after the project's, each on its own."""
         saved = self.fit.saved
+        if not self.needs_learner:
+            return saved.score(extended, rate or saved.rate, cache, own)
         with TemporaryDirectory() as scratch:
             cache = cache or Path(scratch)
             review = saved.score(extended, rate or saved.rate, cache, own)
-            if self.state.sizes.all() and review.flags["predicted_class"].notna().all():
-                return review
-            # The detector knows no class that has a name alone.
             vectors = saved.read(extended.texts[len(saved.graph) :], cache, own)[1]
         learner = Learner(np.vstack([self.features, vectors]), extended.adjacency, extended.texts)
         labels = np.append(self.state.labels, np.full(len(vectors), UNLABELLED))
@@ -120,7 +124,11 @@ class Scene:
 
     def _predicting(self, review: Review, graph: Graph, beliefs: Beliefs) -> Review:
         nodes = pd.Index(graph.ids).get_indexer(review.flags["id"])
-        flags = review.flags.assign(predicted_class=self.class_names(beliefs.predicted[nodes]))
+        flags = review.flags.assign(
+            predicted_class=self.class_names(beliefs.predicted[nodes]),
+            confidence=beliefs.confidence[nodes].astype(float),
+            runner_up=self.class_names(beliefs.runner_up[nodes]),
+        )
         return replace(review, flags=flags)
 
     @cached_property

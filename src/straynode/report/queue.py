@@ -1,18 +1,24 @@
 """The review queue as files, and in a few lines of text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 from pyarrow.parquet import read_schema
 
+from straynode.detect.basis import AUDITED, UNCALIBRATED
 from straynode.detect.conformal import known_share
 from straynode.detect.review import Review
+from straynode.detect.sampling import RANDOM
+from straynode.graph.columns import counted
 from straynode.report.export import write_table
 from straynode.report.tables import write_delimited
 
 GROUPS_LISTED = 5
-ASSUMPTION = "The rate assumes that the labelled nodes are a random sample of the known ones."
+# If more of the nodes than this have p <= 0.05, they may be unlabelled corners of known classes.
+MOSTLY_KNOWN = 0.12
 
 
 def matches_parquet(path: Path) -> bool:
@@ -36,9 +42,18 @@ def write_groups(review: Review, path: Path) -> None:
     write_delimited(path, [("group", "name", "size", "key_terms", "typical_members"), *rows])
 
 
-def expected_false_alarms(review: Review) -> int:
-    flagged, p_values = int(review.flags["flagged"].sum()), review.flags["p_value"].to_numpy()
-    if review.rate.fdr or not flagged:
+def expected_false_alarms(review: Review, kind: str) -> int | None:
+    """None where it cannot be known: new nodes may have drifted, and labels may be a poor guide."""
+    p_values = review.flags["p_value"].dropna().to_numpy()
+    looks_plain = review.basis.kind == RANDOM and np.mean(p_values <= 0.05) <= MOSTLY_KNOWN
+    if (
+        kind != "unlabelled"
+        or not len(p_values)
+        or not (looks_plain or review.basis.kind == AUDITED)
+    ):
+        return None
+    flagged = int(review.flags["flagged"].sum())
+    if review.rate.fdr:
         return round(review.rate.level * flagged)
     known = min(1, known_share(p_values)) * len(p_values)
     return min(flagged, round(review.rate.level * known))
@@ -49,16 +64,20 @@ def headline(review: Review, kind: str) -> str:
     flagged, judged = int(review.flags["flagged"].sum()), len(review.flags)
     if not judged:
         return f"There are no {kind} nodes to flag."
+    if review.basis.kind == UNCALIBRATED:
+        return f"Flagged none of {judged:,} {kind} nodes."
     text = f"Flagged {flagged:,} of {judged:,} {kind} nodes at {review.rate}."
-    if flagged:
-        return f"{text} About {expected_false_alarms(review):,} would be false alarms."
-    if review.rate.fdr and review.flags["p_value"].min() <= review.rate.fdr:
+    if flagged and (expected := expected_false_alarms(review, kind)) is not None:
+        return f"{text} About {expected:,} would be false alarms."
+    if flagged and kind == "unlabelled":
+        return f"{text} Only a random audit, `straynode next --audit`, can tell how many are false."
+    if not flagged and review.rate.fdr and review.flags["p_value"].min() <= review.rate.fdr:
         return f"{text} More labels, or a false-alarm rate, may bring out the top of the queue."
     return text
 
 
-def summary(review: Review, kind: str) -> str:
-    """For the console: the headline, the largest groups, and what the rate rests on."""
+def summary(review: Review, kind: str, notes: Sequence[str] = ()) -> str:
+    """For the console: `notes`, the headline, the largest groups, and what the flags rest on."""
     sizes = review.flags["group"].value_counts()
     names = {group.number: group.name for group in review.groups}
     lines = [
@@ -69,4 +88,6 @@ def summary(review: Review, kind: str) -> str:
         lines.append(f"  and {len(sizes) - GROUPS_LISTED} more")
     if review.flags.empty and kind == "unlabelled":
         lines.append("The detector is saved, and `straynode score` flags new nodes with it.")
-    return "\n".join([headline(review, kind), *lines, ASSUMPTION, ""])
+    if review.basis.kind != UNCALIBRATED and (blank := int(review.flags["p_value"].isna().sum())):
+        lines.append(f"Set apart {counted(blank, 'node')} with no text, at the end of the queue.")
+    return "\n".join([*notes, headline(review, kind), *lines, str(review.basis), ""])

@@ -9,9 +9,11 @@ from matplotlib.patheffects import withStroke
 from scipy.special import ndtr
 from sklearn.manifold import TSNE
 
+from straynode.detect.basis import AUDITED
 from straynode.detect.conformal import known_share
 from straynode.detect.groups import labelled_mean, positions
 from straynode.detect.review import Review, excerpt
+from straynode.detect.sampling import RANDOM
 from straynode.graph.model import Graph
 from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
 
@@ -27,19 +29,21 @@ GROUPS_COLOURED, STRAY = 15, -1
 
 def scores_and_map(review: Review, graph: Graph, features: np.ndarray, seed: int) -> Picture:
     with panels(1, 3, (3.9, 3.5), width_ratios=[5, 5, 3]) as (figure, axes):
-        _draw_scores(axes[0, 0], review.flags)
+        _draw_scores(axes[0, 0], review)
         _draw_map(axes[0, 1], review, graph, features, np.random.default_rng(seed))
         keys = axes[0, 1].get_legend_handles_labels()
         axes[0, 2].legend(*keys, loc="center left", markerscale=1.8, handletextpad=0.2)
         axes[0, 2].set_axis_off()
     caption = (
-        "Left: what stands above the curve is more than known nodes explain. Right: a t-SNE map "
-        "of a sample, by text and neighbours, with the flagged nodes in their groups' colours."
+        "Left: the scores, and a curve of what known nodes explain where that can be known. "
+        "Right: a t-SNE map of a sample, by text and neighbours, with the flagged nodes in their "
+        "groups' colours."
     )
     return Picture("Scores and map", figure, caption)
 
 
-def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
+def _draw_scores(axes: Axes, review: Review) -> None:
+    flags = review.flags
     score, flagged = flags["score"].clip(LOWEST, HIGHEST).to_numpy(), flags["flagged"].to_numpy()
     threshold = score[flagged].min() if flagged.any() else score.max() + 1e-9
     steps = np.arange(-40, 41) * BIN_WIDTH + threshold
@@ -49,7 +53,8 @@ def _draw_scores(axes: Axes, flags: pd.DataFrame) -> None:
     known = min(1, known_share(flags["p_value"].to_numpy())) * len(score)
     at = np.linspace(edges[0], edges[-1], 100)
     expected = known * (ndtr(at + BIN_WIDTH / 2) - ndtr(at - BIN_WIDTH / 2))
-    axes.plot(at, expected, color="black", linewidth=1, label="expected of known nodes")
+    if review.basis.kind in (RANDOM, AUDITED):
+        axes.plot(at, expected, color="black", linewidth=1, label="expected of known nodes")
     if flagged.any():
         label = f"threshold, {flags['score'][flagged].min():.2f}"
         axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1, label=label)

@@ -1,9 +1,13 @@
 """report.html for a user's own graph."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from straynode.detect.copies import Copies
 from straynode.detect.groups import name_from
 from straynode.detect.review import Review, excerpt
 from straynode.detect.saved import SavedDetector
@@ -11,7 +15,7 @@ from straynode.detect.selfcheck import FEWEST_CLASSES, Trial
 from straynode.detect.spec import Rate
 from straynode.graph.model import Graph
 from straynode.report.page import TEMPLATE, Facts, Section, write_page
-from straynode.report.queue import ASSUMPTION, expected_false_alarms, headline
+from straynode.report.queue import expected_false_alarms, headline
 from straynode.report.queue_figures import scores_and_map
 from straynode.report.tables import Cell, Number, Table
 
@@ -23,11 +27,11 @@ CHECKS = {
     "duplicate_edges": ("Repeated edges", "merged"),
     "self_loops": ("Self-loops", "dropped"),
     "dropped_edges": ("Edges to missing nodes", "dropped"),
-    "empty_texts": ("Empty texts", "kept"),
+    "empty_texts": ("Empty texts", "set apart"),
     "texts_with_markup": ("Texts in HTML, Markdown or e-mail form", "reduced to their words"),
     "texts_with_boilerplate": ("Texts with a repeated passage", "read without it"),
     "texts_cut": ("Texts past the encoder's limit of tokens", "their start was read"),
-    "repeated_texts": ("Texts that repeat an earlier one", "kept"),
+    "repeated_texts": ("Copies and near-copies of another text", "counted once"),
     "isolated_nodes": ("Nodes with no edge", "kept"),
     "merged_label_spellings": ("Labels that differ only in case or spaces", "merged"),
 }
@@ -42,25 +46,23 @@ def write_report(
 ) -> None:
     graph, checks, seed = detector.graph, detector.checks, detector.recipe.seed
     flagged = int(review.flags["flagged"].sum())
+    expected = expected_false_alarms(review, "unlabelled")
     facts = {
         "Unlabelled nodes": f"{len(review.flags):,}",
         "Flagged": f"{flagged:,}",
-        "Expected false alarms": f"{expected_false_alarms(review):,}",
+        **({} if expected is None else {"Expected false alarms": f"{expected:,}"}),
         "Candidate classes": f"{sum(group.size > 1 for group in review.groups)}",
-        "Labels": f"{checks['labelled']:,} in {len(graph.classes):,} classes",
+        "Labels": f"{np.count_nonzero(graph.labels >= 0):,} in {len(graph.classes):,} classes",
     }
-    picture = [scores_and_map(review, graph, detector.features, seed)] if len(review.flags) else []
-    basis = (
-        f"{ASSUMPTION} If they were picked for being typical, easy or old, more known nodes are "
-        f"flagged than it says. It is an average, not a guarantee. "
-        f"The detector is {detector.method}."
-    )
+    judged = replace(review, flags=review.flags.dropna(subset="p_value"))
+    picture = [scores_and_map(judged, graph, detector.features, seed)] if len(judged.flags) else []
+    basis = f"{review.basis} The rate holds on average. The detector is {detector.method}."
     sections = [Section("Flags", [Facts(facts), *picture, basis])]
     if flagged:
         sections.append(Section("Candidate classes", _groups(review, graph)))
         sections.append(Section("Review queue", [_queue(review)]))
     sections.append(Section("Will it work here?", [_trials(trials, review.rate, len(graph))]))
-    sections.append(Section("Data checks", _checks(checks, graph)))
+    sections.append(Section("Data checks", _checks(checks, graph, detector.fitted.copies)))
     write_page(path, "Nodes of no known class", sections, headline(review, "unlabelled"), template)
 
 
@@ -130,8 +132,10 @@ def _found(trial: Trial, rate: Rate) -> Number | None:
     return None if share is None else Number(100 * share, digits=0)
 
 
-def _checks(checks: dict[str, Any], graph: Graph) -> list[Table | str]:
-    counts = checks | {"repeated_texts": len(graph) - len(set(graph.texts))}
+def _checks(checks: dict[str, Any], graph: Graph, copies: Copies) -> list[Table | str]:
+    counts = checks | {
+        "repeated_texts": int(np.count_nonzero(copies.place >= 0)) - len(copies.originals)
+    }
     rows = [
         [name, counts[key], action if counts[key] else ""]
         for key, (name, action) in CHECKS.items()

@@ -61,7 +61,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         "flag_nodes",
         f"{name}, {spec.rate}",
         inputs=whole | {"folds": folds},
-        settings={"rate": spec.rate.model_dump(), "seed": spec.seed},
+        settings={"rate": spec.rate.model_dump()},
     )
     if spec.llm is not None:
         review = planner.add(
@@ -77,7 +77,9 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         "publish_flags",
         str(out),
         view=out,
-        inputs=whole | {"folds": folds, "trials": trials, "review": review, "reading": graph},
+        inputs=whole
+        | outliers
+        | {"folds": folds, "trials": trials, "review": review, "reading": graph},
         files={"template": LIBRARY / "report" / "templates" / "page.html"},
         settings=recipe
         | {"method": spec.method, "table": data.table_options().model_dump()}
@@ -95,7 +97,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
 
 
 def recipe_of(method: Method, network: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The fields of a `straynode.detect.crossfit.Recipe`, which the planner does not import."""
+    """The fields of a `straynode.detect.recipe.Recipe`, which the planner does not import."""
     fields = ("module", "fit_module", "fit_options", "score_options")
     return {key: getattr(method, key) for key in fields} | {"network": network, "seed": seed}
 

@@ -1,48 +1,189 @@
-"""A random walk over links and similar texts."""
+"""The fitted nodes as a place to stand in, and one step of a random walk from any node into it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, get_index_dtype
+from scipy.sparse import csr_array
 
-from straynode.detect.blend.ridge import one_hot
+from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.detect.ridge import one_hot, small_classes_first
+from straynode.encode.cosine import unit
+from straynode.encode.similar import TextIndex
+from straynode.files import Arrays
 from straynode.graph.matrices import scaled
-from straynode.graph.operators import Operator
+from straynode.graph.model import Graph
 
+NEIGHBOURS, CLOSEST = 20, 10
+# The weight of a similar text that has nearer neighbours of its own, beside 1 for the others.
+ONE_SIDED = 0.3
+# A text whose neighbours all have nearer ones keeps some of its steps to itself.
+STAYING = 1.0
 HUB_POWER = 0.4
 TEXT_AMONG_LINKS = 0.1
+# The walk's share of steps along links rises from none to the most between these agreements.
+AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
+AGREEMENT_SAMPLE = 20_000
+CONTEXT_STEPS, CONTEXT_RESTART, CONTEXT_LENGTH = 3, 0.1, 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Nodes to be judged, fitted or new: their vectors, their nearest fitted texts and their walk.
+
+    A row of `walk` adds up to at most 1, and the rest of the step stays at the node.
+    """
+
+    features: np.ndarray
+    vectors: np.ndarray
+    points: np.ndarray
+    similar: np.ndarray
+    closeness: np.ndarray
+    walk: csr_array
+    surroundings: np.ndarray
+
+    @property
+    def context(self) -> np.ndarray:
+        """What the texts around each node are about."""
+        return CONTEXT_LENGTH * unit(self.surroundings)
+
+    @property
+    def isolation(self) -> np.ndarray:
+        return -self.closeness[:, :CLOSEST].mean(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """All that is kept of the fitted nodes, apart from what their labels teach.
+
+    `reach` is a node's cosine to the last of its similar texts. Steps to hubs have small weights.
+    """
+
+    space: Arrays
+    index: TextIndex
+    reach: np.ndarray
+    text_weight: np.ndarray
+    link_weight: np.ndarray
+    surroundings: np.ndarray
+    link_share: float
+    neighbours: int
+
+    @classmethod
+    def of(cls, graph: Graph, features: np.ndarray, without: str = "") -> tuple[Self, Nodes]:
+        space = fit_space(graph.texts, features, without != "words")
+        vectors = text_vectors(space, graph.texts, features)
+        points = unit(vectors @ space["axes"])
+        index = TextIndex.of(points)
+        # Fewer in a small graph, where they would reach across whole classes.
+        count = min(NEIGHBOURS, math.isqrt(len(graph)))
+        similar, closeness = index.search(points, count, np.arange(len(graph)))
+        examples = small_classes_first(graph.labels)[:AGREEMENT_SAMPLE]
+        trust = np.interp(
+            link_agreement(graph.adjacency, vectors, graph.labels, examples), AGREEMENTS, (0, 1)
+        )
+        ground = cls(
+            space=space,
+            index=index,
+            reach=closeness[:, -1] - 1e-5,
+            text_weight=_damped(count + np.bincount(similar.ravel(), minlength=len(graph))),
+            link_weight=_damped(graph.degrees),
+            surroundings=points,
+            link_share=MOST_LINK_SHARE * {"links": 0, "link_trust": 1}.get(without, float(trust)),
+            neighbours=count,
+        )
+        walk, surroundings = ground.walk(similar, closeness, graph.adjacency), points
+        for _ in range(CONTEXT_STEPS):
+            ground = replace(ground, surroundings=surroundings)
+            surroundings = step(walk, surroundings, points, CONTEXT_RESTART)
+        return ground, Nodes(features, vectors, points, similar, closeness, walk, surroundings)
+
+    def place(self, texts: list[str], features: np.ndarray, links: csr_array) -> Nodes:
+        """New nodes. `links` has a row for each, and a column for each fitted node."""
+        vectors = text_vectors(self.space, texts, features)
+        points = unit(vectors @ self.space["axes"])
+        return self._linked(
+            features, vectors, points, *self.index.search(points, self.neighbours), links
+        )
+
+    def relink(self, nodes: Nodes, rows: np.ndarray, links: csr_array) -> Nodes:
+        """Some of `nodes`, with other links."""
+        parts = nodes.features, nodes.vectors, nodes.points, nodes.similar, nodes.closeness
+        features, vectors, points, similar, closeness = (part[rows] for part in parts)
+        return self._linked(features, vectors, points, similar, closeness, links)
+
+    def beside(self, used: np.ndarray, new: Nodes, degrees: np.ndarray) -> Self:
+        """The fitted nodes `used`, followed by `new` ones that can be reached by links alone."""
+        unreachable = np.zeros(len(degrees), np.float32)
+        return replace(
+            self,
+            reach=np.append(self.reach[used], unreachable),
+            text_weight=np.append(self.text_weight[used], unreachable),
+            link_weight=np.append(self.link_weight[used], _damped(degrees)),
+            surroundings=np.vstack([self.surroundings[used], new.surroundings]),
+        )
+
+    def walk(self, similar: np.ndarray, closeness: np.ndarray, links: csr_array) -> csr_array:
+        mutual = closeness >= self.reach[similar]
+        weights = (ONE_SIDED + mutual) * self.text_weight[similar]
+        stays = STAYING * self.text_weight[similar].mean(axis=1)
+        to_links = links.data * self.link_weight[links.indices]
+        links = csr_array((to_links, links.indices, links.indptr), links.shape)
+        own = _damped(np.diff(links.indptr))
+        # A step along a link may go to a similar text too, so that an isolated node can take one.
+        a_link = self.link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
+        a_text = (1 - self.link_share + TEXT_AMONG_LINKS * a_link) / (weights.sum(axis=1) + stays)
+        starts = np.arange(0, similar.size + 1, self.neighbours)
+        by_text = csr_array(
+            ((weights * a_text[:, None]).ravel(), similar.ravel(), starts), links.shape
+        )
+        return (scaled(links, own * a_link) + by_text).astype(np.float32)
+
+    def _linked(
+        self,
+        features: np.ndarray,
+        vectors: np.ndarray,
+        points: np.ndarray,
+        similar: np.ndarray,
+        closeness: np.ndarray,
+        links: csr_array,
+    ) -> Nodes:
+        walk = self.walk(similar, closeness, links)
+        surroundings = step(walk, self.surroundings, points, CONTEXT_RESTART)
+        return Nodes(features, vectors, points, similar, closeness, walk, surroundings)
+
+
+def step(
+    walk: csr_array,
+    values: np.ndarray,
+    own: np.ndarray,
+    restart: float,
+    counted: np.ndarray | None = None,
+) -> np.ndarray:
+    """One step of personalised PageRank. It is a weighted mean, so degree does not scale it.
+
+    A neighbour that is not `counted` has zeros as its `values`, and leaves its share to the node.
+    """
+    moved = walk.sum(axis=1) if counted is None else walk @ counted
+    mean = walk @ values
+    mean *= 1 - restart
+    mean += (1 - (1 - restart) * moved)[:, None] * own
+    return mean
 
 
 def link_agreement(
     adjacency: csr_array, vectors: np.ndarray, labels: np.ndarray, labelled: np.ndarray
 ) -> float:
     """How much linked texts say about a node's class, as a share of what its own text says."""
-    targets = one_hot(labels[labelled])
+    targets = one_hot(labels[labelled], labels[labelled].max() + 1)
     targets -= targets.mean(axis=0)
     own, links = vectors[labelled], adjacency[labelled]
     others = targets @ (targets.T @ own) - np.square(targets).sum(axis=1, keepdims=True) * own
-    others[links.sum(axis=1) == 0] = 0
-    said, own_said = (np.vdot(others, texts) for texts in (_rows(links) @ vectors, own))
-    return float(np.clip(said / max(own_said, 1e-6), 0, 1))
+    degrees = links.sum(axis=1)
+    others[degrees == 0] = 0
+    around = scaled(links, 1 / degrees.clip(1)) @ vectors
+    return float(np.clip(np.vdot(others, around) / max(np.vdot(others, own), 1e-6), 0, 1))
 
 
-def walks(
-    adjacency: csr_array, neighbours: np.ndarray, link_share: float
-) -> tuple[Operator, csr_array]:
-    """Transition matrices: over links and similar texts, and over similar texts alone."""
-    size, count = neighbours.shape
-    starts = np.arange(0, size * count + 1, count, dtype=get_index_dtype(maxval=size * count))
-    ones = np.ones(size * count, np.float32)
-    nearest = csr_array((ones, np.sort(neighbours).ravel(), starts), shape=(size, size))
-    by_text, links = _rows(_hubs_damped(nearest + nearest.T)), _hubs_damped(adjacency)
-    # A step along a link may go to a similar text too, so that an isolated node can take one.
-    a_link = link_share / (links.sum(axis=1) + TEXT_AMONG_LINKS)
-    a_text = 1 - link_share + TEXT_AMONG_LINKS * a_link
-    return Operator(scaled(links, a_link) + scaled(by_text, a_text)), by_text
-
-
-def _hubs_damped(matrix: csr_array) -> csr_array:
-    scale = np.maximum(matrix.sum(axis=1), 1) ** -HUB_POWER
-    return scaled(matrix, scale, scale)
-
-
-def _rows(matrix: csr_array) -> csr_array:
-    return scaled(matrix, 1 / np.maximum(matrix.sum(axis=1), 1e-12))
+def _damped(degrees: np.ndarray) -> np.ndarray:
+    return degrees.clip(1).astype(np.float32) ** -HUB_POWER

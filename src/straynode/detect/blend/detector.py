@@ -1,0 +1,133 @@
+"""Fits `blend`, scores new nodes one by one, and holds labels out through the same code."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from straynode.detect.blend.model import WEIGHTS, Model, smooth
+from straynode.detect.blend.vectors import text_vectors
+from straynode.detect.blend.walk import Ground, Nodes
+from straynode.detect.folds import NO_NODES, Fold
+from straynode.detect.packing import pack
+from straynode.detect.recipe import Attempt, Evidence
+from straynode.detect.ridge import classify
+from straynode.detect.sampling import Sampling, check_sampling
+from straynode.detect.task import Arrivals, Scores, Task
+from straynode.errors import InputError
+from straynode.graph.model import UNLABELLED, Graph
+
+PARTS = (*WEIGHTS, "words", "links", "link_trust", "smoothing", "filling", "check")
+# A new node with few links is ranked against fitted nodes that were cut down to as few.
+LINK_COUNTS = (0, 1, 3, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    ground: Ground
+    model: Model
+
+    def score(self, arrivals: Arrivals) -> Scores:
+        """Each node against the fitted ones. Other new nodes count only if it links to them."""
+        nodes = self.ground.place(arrivals.texts, arrivals.features, arrivals.to_old)
+        signals, outputs = self.model.evidence(nodes)
+        if len(linked := np.flatnonzero(np.diff(arrivals.among.indptr))):
+            signals[linked], outputs[linked] = self._again(arrivals, nodes, signals, linked)
+        return self.model.scores(signals, outputs)
+
+    def judge(self, arrivals: Arrivals) -> Evidence:
+        standing = np.searchsorted(LINK_COUNTS, arrivals.degrees)
+        return replace(_evidence(self.score(arrivals)), standing=standing)
+
+    def _again(
+        self, arrivals: Arrivals, nodes: Nodes, signals: np.ndarray, linked: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Evidence on the `linked` new nodes, with the others standing in as fitted ones."""
+        used = np.union1d(nodes.similar, arrivals.to_old.indices)
+        ground = self.ground.beside(used, nodes, arrivals.degrees)
+        model = replace(
+            self.model,
+            passed_on=np.vstack([self.model.passed_on[used], signals[:, :-1]]),
+            counted=np.pad(self.model.counted[used], (0, len(signals)), constant_values=1),
+        )
+        nodes = replace(nodes, similar=used.searchsorted(nodes.similar))
+        return model.evidence(ground.relink(nodes, linked, arrivals.links(used)[linked]))
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """What fits with different labels on one graph have in common."""
+
+    graph: Graph
+    ground: Ground
+    nodes: Nodes
+    outliers: tuple[np.ndarray, list[str]] | None
+    without: str
+
+    @classmethod
+    def of(cls, task: Task, without: str = "") -> Self:
+        if without and without not in PARTS:
+            raise InputError(f"blend has no part {without!r}: choose from {', '.join(PARTS)}")
+        ground, nodes = Ground.of(task.graph, task.features, without)
+        outliers = None
+        if (given := task.outliers) and given.texts:
+            outliers = text_vectors(ground.space, given.texts, given.features), given.categories
+        return cls(task.graph, ground, nodes, outliers, without)
+
+    def check(self, labels: np.ndarray, reviewed: np.ndarray = NO_NODES) -> Sampling:
+        if self.without == "check":
+            return Sampling.at_random(labels != UNLABELLED, reviewed)
+        nodes, classes = self.nodes, len(self.graph.classes)
+        outputs = classify(labels, classes, nodes.vectors, nodes.context)[1]
+        graph = replace(self.graph, labels=labels)
+        return check_sampling(graph, smooth(nodes, outputs, 0.5), nodes.similar, reviewed)
+
+    def learn(self, labels: np.ndarray, sampling: Sampling) -> tuple[Model, Scores]:
+        classes = len(self.graph.classes)
+        return Model.learn(self.nodes, labels, classes, sampling, self.outliers, self.without)
+
+    def attempt(self, folds: list[Fold], reviewed: np.ndarray, crowd: np.ndarray) -> Attempt:
+        """One model judges every node. Each fold's only says how known nodes score."""
+        labels = self.graph.labels
+        sampling = self.check(labels, reviewed)
+        model, scores = self.learn(labels, sampling)
+        held_scores, held_outputs = [], []
+        for fold in folds:
+            fewer = labels.copy()
+            fewer[fold.held] = UNLABELLED
+            kept = 1 - len(fold.held) / np.count_nonzero(labels != UNLABELLED)
+            blind, found = self.learn(fewer, replace(sampling, chance=kept * sampling.chance))
+            held_scores.append(self._by_standing(blind, found, fold.held))
+            held_outputs.append(_evidence(found, fold.held).outputs)
+        return Attempt(
+            evidence=_evidence(scores),
+            sampling=sampling,
+            models=pack(Blend(self.ground, model)),
+            held=np.concatenate([fold.held for fold in folds]),
+            held_scores=np.hstack(held_scores),
+            held_outputs=np.vstack(held_outputs),
+            crowd_scores=self._by_standing(model, scores, crowd),
+        )
+
+    def _by_standing(self, model: Model, scores: Scores, rows: np.ndarray) -> np.ndarray:
+        """The scores of `rows` had they come as new nodes with each of `LINK_COUNTS`, and as is."""
+        links, found = self.graph.adjacency[rows], np.zeros((len(LINK_COUNTS), len(rows)))
+        degrees = np.diff(links.indptr)
+        places = np.arange(links.nnz) - np.repeat(links.indptr[:-1], degrees)
+        for standing, count in enumerate(LINK_COUNTS):
+            # A node with no more links than the last standing allowed scores as it did there.
+            changed = np.flatnonzero(degrees > (LINK_COUNTS[standing - 1] if standing else -1))
+            kept = links.data * (places < count), links.indices, links.indptr
+            fewer = csr_array(kept, links.shape)[changed]
+            fewer.eliminate_zeros()
+            nodes = self.ground.relink(self.nodes, rows[changed], fewer)
+            found[standing:, changed] = model.scores(*model.evidence(nodes)).score
+        return np.vstack([found, scores.score[rows]])
+
+
+def _evidence(scores: Scores, rows: np.ndarray | slice = slice(None)) -> Evidence:
+    assert scores.outputs is not None
+    strongest = np.argmax([values[rows] for values in scores.signals.values()], axis=0)
+    names = np.array(list(scores.signals), object)
+    return Evidence(scores.score[rows], scores.outputs[rows], names[strongest])

@@ -1,0 +1,127 @@
+"""The one function that fits a detector to a user's graph, and what it yields."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from straynode.detect import crossfit
+from straynode.detect.basis import AUDITED, UNCALIBRATED, Basis
+from straynode.detect.blend.detector import Learning
+from straynode.detect.calibration import FEWEST_AUDITED, Calibration
+from straynode.detect.copies import Copies, node_keys
+from straynode.detect.findings import findings_of, guessed, spread
+from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES, can_calibrate, deal_folds
+from straynode.detect.packing import pack, unpack, within
+from straynode.detect.recipe import BLEND, Recipe
+from straynode.detect.spec import Rate
+from straynode.detect.task import Task
+from straynode.errors import InputError
+from straynode.files import Arrays, read_arrays, read_json, write_arrays, write_json
+from straynode.graph.model import UNLABELLED
+
+CROWD = 4_000
+BLEND_PARTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Reviewed:
+    """Nodes that did not get their labels along with the rest.
+
+    `picked` ones train but never calibrate. `audited` ones were drawn at random, and do both.
+    `strays` have no label, and are known to be of no class.
+    """
+
+    picked: np.ndarray = field(default_factory=NO_NODES.copy)
+    audited: np.ndarray = field(default_factory=NO_NODES.copy)
+    strays: np.ndarray = field(default_factory=NO_NODES.copy)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`findings` has a row for each unlabelled node. `models` know one node of each of `copies`.
+
+    With too few labels there is no `calibration`, and no finding has a p-value.
+    """
+
+    copies: Copies
+    findings: pd.DataFrame
+    basis: Basis
+    calibration: Calibration | None
+    models: Arrays
+
+    def check_rate(self, rate: Rate) -> None:
+        """Refuse a rate that no node could reach. The default is always taken."""
+        if self.calibration and rate != Rate() and self.calibration.smallest_p > rate.level + 1e-12:
+            raise InputError(
+                f"{rate} needs at least {rate.held_out_needed:,} held-out labelled nodes, and the "
+                f"detector has {self.calibration.known.shape[1]:,} different ones: fit it again at "
+                "that rate, or allow a higher one"
+            )
+
+    def save(self, folder: Path) -> None:
+        self.findings.to_parquet(folder / "findings.parquet")
+        write_json(folder / "basis.json", asdict(self.basis))
+        parts = {"copies": self.copies, "calibration": self.calibration, "models": self.models}
+        write_arrays(folder / "fitted.safetensors", pack(parts))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = read_arrays(folder / "fitted.safetensors")
+        calibration = within(arrays, "calibration")
+        return cls(
+            copies=unpack(Copies, within(arrays, "copies")),
+            findings=pd.read_parquet(folder / "findings.parquet"),
+            basis=Basis(**read_json(folder / "basis.json")),
+            calibration=unpack(Calibration, calibration) if calibration else None,
+            models=within(arrays, "models"),
+        )
+
+
+def fit_detector(
+    recipe: Recipe,
+    whole: Task,
+    *,
+    held_out: int = ENOUGH_HELD_OUT,
+    anchors: np.ndarray = NO_NODES,
+    reviewed: Reviewed | None = None,
+) -> Fitted:
+    """About `held_out` labels calibrate it, but no `anchors`, which outliers were written from."""
+    copies, reviewed = Copies.among(whole.graph, whole.features), reviewed or Reviewed()
+    task = copies.task(whole)
+    labels = task.graph.labels
+    picked, audited, strays = map(copies.places_of, vars(reviewed).values())
+    fixed = np.union1d(picked, copies.places_of(anchors))
+    # A verdict on one copy is a verdict on all, so an audited text may have been picked too.
+    audited = np.setdiff1d(audited[labels[audited] != UNLABELLED], fixed)
+    if not can_calibrate(labels):
+        found = guessed(task.graph, task.features, task.features)
+        return Fitted(copies, _unlabelled(found, copies, whole), Basis(UNCALIBRATED), None, {})
+
+    keys, parts = node_keys(task.graph), BLEND_PARTS if recipe.module == BLEND else None
+    # Where nearly every label was picked, the crowd must calibrate, beside whatever is held out.
+    only_picked = not can_calibrate(np.delete(labels, fixed))
+    fixed = copies.places_of(anchors) if only_picked else fixed
+    folds = deal_folds(labels, keys, recipe.seed, held_out, fixed=fixed, first=audited, parts=parts)
+    crowd = np.setdiff1d(np.flatnonzero(labels == UNLABELLED), strays)[:CROWD]
+    apart = np.concatenate([picked, audited, strays])
+    if recipe.module == BLEND:
+        attempt = Learning.of(task, **recipe.fit_options).attempt(folds, apart, crowd)
+    else:
+        attempt = crossfit.attempt(recipe, task, folds, apart, crowd)
+    if only_picked and len(crowd):
+        attempt = replace(attempt, sampling=attempt.sampling.from_the_queue())
+    calibration = Calibration.of(attempt, labels, audited)
+    kind = (
+        AUDITED if np.isin(attempt.held, audited).sum() >= FEWEST_AUDITED else attempt.sampling.kind
+    )
+    found = findings_of(attempt.evidence, calibration, labels)
+    basis = Basis(kind, attempt.sampling.differences)
+    return Fitted(copies, _unlabelled(found, copies, whole), basis, calibration, attempt.models)
+
+
+def _unlabelled(found: pd.DataFrame, copies: Copies, whole: Task) -> pd.DataFrame:
+    nodes = np.flatnonzero(whole.graph.labels == UNLABELLED)
+    return spread(found, copies.place[nodes]).assign(node=nodes)

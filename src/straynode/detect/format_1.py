@@ -1,0 +1,107 @@
+"""Opens what format 1 saved. `blend` is fitted again; other methods keep their models."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from straynode.detect.basis import Basis
+from straynode.detect.calibration import Calibration, normal_quantiles
+from straynode.detect.copies import Copies
+from straynode.detect.findings import NOTHING
+from straynode.detect.fitting import Fitted, fit_detector
+from straynode.detect.folds import ENOUGH_HELD_OUT
+from straynode.detect.groups import Group, join_groups, labelled_mean
+from straynode.detect.packing import within
+from straynode.detect.recipe import BLEND, Recipe
+from straynode.detect.review import flagged_among
+from straynode.detect.sampling import UNCHECKED
+from straynode.detect.spec import Rate
+from straynode.detect.task import Outliers, Task
+from straynode.encode.cosine import unit
+from straynode.files import Arrays, read_arrays
+from straynode.graph.model import UNLABELLED
+
+SAME_TEXT = 0.9999
+# Parts that could be left out then, and that `blend` no longer has.
+GONE = ("contrast", "context")
+
+
+def upgraded(
+    files: Path, recipe: Recipe, whole: Task, rate: Rate
+) -> tuple[Recipe, Fitted, Outliers | None]:
+    models = read_arrays(files / "models.safetensors")
+    if recipe.module != BLEND:
+        return recipe, _as_it_was(pd.read_parquet(files / "verdicts.parquet"), whole, models), None
+    if recipe.fit_options.get("without") in GONE:
+        recipe = replace(recipe, fit_options={"without": ""})
+    outliers = _outliers(within(models, "0/state"), whole)
+    held_out = max(ENOUGH_HELD_OUT, rate.held_out_needed)
+    fitted = fit_detector(
+        recipe,
+        replace(whole, outliers=outliers),
+        held_out=held_out,
+        anchors=_anchors(models, whole),
+    )
+    return recipe, fitted, outliers
+
+
+def table(options: dict[str, Any]) -> dict[str, Any]:
+    """What were the defaults of `encoding` and `quotes` would now turn their detection off."""
+    defaults = {"encoding": "utf-8", "quotes": True, "year_column": None}
+    return {key: value for key, value in options.items() if (key, value) not in defaults.items()}
+
+
+def with_members(groups: list[Group], whole: Task, fitted: Fitted, rate: Rate) -> list[Group]:
+    """Format 1 lists only the typical members. Flagged nodes join as new ones would."""
+    graph, originals = whole.graph, fitted.copies.originals
+    nodes = np.unique(originals[fitted.findings["place"][flagged_among(fitted.findings, rate)]])
+    origin = labelled_mean(graph, whole.features)
+    numbers = join_groups(groups, whole.features, nodes, graph.adjacency[nodes], origin)
+    typical = {id_ for group in groups for id_ in group.typical}
+    listed = []
+    for group in groups:
+        joined = (graph.ids[node] for node in nodes[numbers == group.number].tolist())
+        members = group.typical + [id_ for id_ in joined if id_ not in typical]
+        listed.append(replace(group, members=members, size=len(members)))
+    return listed
+
+
+def _as_it_was(findings: pd.DataFrame, whole: Task, models: Arrays) -> Fitted:
+    nodes = np.arange(len(whole.graph))
+    held = sum(len(models[name]) for name in models if name.partition("/")[2] == "held")
+    calibration = Calibration(normal_quantiles(held)[None], np.empty((1, 0)))
+    missing = {name: NOTHING[name] for name in ("confidence", "runner_up")}
+    findings = findings.assign(place=findings["node"], **missing)
+    return Fitted(Copies(nodes, nodes), findings, Basis(UNCHECKED), calibration, models)
+
+
+def _anchors(models: Arrays, whole: Task) -> np.ndarray:
+    """The labelled nodes that no fold held out, if there were folds enough to hold out all."""
+    labelled = np.flatnonzero(whole.graph.labels != UNLABELLED)
+    held = np.concatenate([models[name] for name in models if name.partition("/")[2] == "held"])
+    never = np.setdiff1d(labelled, held)
+    return never if len(never) < len(labelled) / 4 else never[:0]
+
+
+def _outliers(state: Arrays, whole: Task) -> Outliers | None:
+    """Their texts were not saved, but their embeddings follow from the model's landmarks.
+
+    A landmark began with a multiple of `embedding - centre`, and an embedding has length 1. The
+    outliers came first, then labelled texts; a category was a column of coefficients.
+    """
+    if "outlier_landmarks" not in state:
+        return None
+    centre = state["space.embedding_centre"]
+    directions = unit(state["outlier_landmarks"][:, : len(centre)])
+    along = directions @ centre
+    lengths = np.sqrt((along**2 + 1 - centre @ centre).clip(0)) - along
+    features = unit(centre + lengths[:, None] * directions)
+    labelled = whole.features[whole.graph.labels != UNLABELLED]
+    rows = [
+        row for row, vector in enumerate(features[:1_000]) if (labelled @ vector).max() < SAME_TEXT
+    ]
+    categories = [str(column) for column in state["outlier_coefficients"][rows].argmax(axis=1)]
+    return Outliers([""] * len(rows), categories, features[rows]) if rows else None

@@ -1,0 +1,95 @@
+"""Judges new nodes. With `blend`, the work for one does not grow with the fitted graph."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from straynode.detect.blend.detector import Blend
+from straynode.detect.copies import SET_APART, is_near_copy, typical_distance
+from straynode.detect.crossfit import CrossFit
+from straynode.detect.findings import findings_of, guessed, spread
+from straynode.detect.fitting import Fitted
+from straynode.detect.groups import Group, join_groups
+from straynode.detect.packing import unpack
+from straynode.detect.recipe import BLEND, Recipe
+from straynode.detect.review import Examples, flagged_among, queue
+from straynode.detect.spec import Rate
+from straynode.detect.task import Arrivals
+from straynode.graph.model import UNLABELLED, Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Whatever takes a pass over the fitted nodes is done once, when it is first needed."""
+
+    recipe: Recipe
+    graph: Graph
+    features: np.ndarray
+    fitted: Fitted
+
+    def flags(
+        self, ids: list[str], arrivals: Arrivals, blank: np.ndarray, rate: Rate, groups: list[Group]
+    ) -> pd.DataFrame:
+        """The `blank` nodes have no text, and are set apart. A flagged node may join a group."""
+        if self.fitted.calibration is None:
+            found = guessed(self.graph, self.features, arrivals.features)
+        else:
+            evidence = self._method.judge(arrivals)
+            found = findings_of(evidence, self.fitted.calibration, self._copied(arrivals))
+        found = spread(found, np.where(blank, SET_APART, np.arange(len(ids))))
+        flagged, numbers = flagged_among(found, rate), np.zeros(len(ids), np.int64)
+        if groups and flagged.any():
+            numbers[flagged] = self._joined(arrivals, np.flatnonzero(flagged), groups)
+        found["group"], features = numbers, arrivals.features[flagged]
+        return queue(found, ids, arrivals.texts, flagged, features, self._examples, groups)
+
+    def _joined(self, arrivals: Arrivals, rows: np.ndarray, groups: list[Group]) -> np.ndarray:
+        used = np.unique(arrivals.to_old.indices)
+        features = np.vstack([self.features[self.fitted.copies.originals[used]], arrivals.features])
+        return join_groups(
+            groups, features, len(used) + rows, arrivals.links(used)[rows], self._origin
+        )
+
+    @cached_property
+    def _origin(self) -> np.ndarray:
+        copies = self.fitted.copies
+        return self.features[copies.originals[copies.labels(self.graph) != UNLABELLED]].mean(axis=0)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        return Examples(self.graph, self.features, self.fitted.copies)
+
+    @cached_property
+    def _method(self) -> Blend | CrossFit:
+        if self.recipe.module == BLEND:
+            return unpack(Blend, self.fitted.models)
+        once = self.fitted.copies.task(self.recipe.task(self.graph, self.features))
+        return CrossFit.restore(self.recipe, once, self.fitted.models)
+
+    @cached_property
+    def _labelled_texts(self) -> dict[str, int]:
+        """The first fitted node with each text whose set of copies has a label."""
+        nodes = np.flatnonzero(self._labels != UNLABELLED)[::-1]
+        return {self.graph.texts[node]: node for node in nodes.tolist()}
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        copies = self.fitted.copies
+        return np.append(copies.labels(self.graph), UNLABELLED)[copies.place]
+
+    def _copied(self, arrivals: Arrivals) -> np.ndarray:
+        """The class of the labelled text that each new node is a copy of, or -1."""
+        labels = np.full(len(arrivals.texts), UNLABELLED)
+        nearest, scale = self._examples.nearest(arrivals.features, 1)[:, 0], self._scale
+        for row, text in enumerate(arrivals.texts):
+            node = self._labelled_texts.get(text, nearest[row])
+            distance = (1 - arrivals.features[row] @ self.features[node]) / scale
+            if is_near_copy(text, self.graph.texts[node], distance):
+                labels[row] = self._labels[node]
+        return labels
+
+    @cached_property
+    def _scale(self) -> float:
+        return typical_distance(self.features, self.fitted.copies.originals)

@@ -1,0 +1,143 @@
+"""Do the labelled nodes look like a random sample of the known ones? If not, how do they differ?"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.linear_model import LogisticRegression
+
+from straynode.detect.ridge import one_hot
+from straynode.graph.model import Graph
+
+RANDOM, SELECTED, UNCHECKED = "random", "selected", "unchecked"
+# A node looks known if it fits its class as well as this share of that class's labelled nodes do.
+LOOKS_KNOWN = 0.6
+FEWEST_UNLABELLED, FEWEST_LABELLED = 30, 100
+# A trait counts once its AUROC is this far from a half, and that many standard errors.
+LEAST_EFFECT, STANDARD_ERRORS = 0.07, 3.2
+# Classes count once the logarithms of their labelled shares spread this much beyond chance.
+UNEVEN, UNEVEN_QUOTA = 0.5, 0.2
+FITTED_SHARE, MOST_FITTED = 0.75, 20_000
+ALIKE = 5
+# What labelled nodes are if they have less of a trait than the rest, and if they have more.
+WORDS = {
+    "time": ("older", "newer"),
+    "degree": ("less linked", "better linked"),
+    "length": ("shorter", "longer"),
+    "linked labels": ("more spread out", "more often linked to each other"),
+    "similar labels": ("more spread out", "more alike in their texts"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """`chance` is each node's chance of having a label, were it of a known class."""
+
+    kind: str
+    chance: np.ndarray
+    differences: list[str] = field(default_factory=list)
+
+    @classmethod
+    def at_random(cls, labelled: np.ndarray, reviewed: np.ndarray) -> "Sampling":
+        return cls(RANDOM, np.full(len(labelled), np.delete(labelled, reviewed).mean(), np.float32))
+
+    def from_the_queue(self) -> "Sampling":
+        """Labels that all come from the review queue are no sample, whatever they look like."""
+        return Sampling(SELECTED, self.chance, self.differences or ["more deliberately chosen"])
+
+
+def check_sampling(
+    graph: Graph, outputs: np.ndarray, similar: np.ndarray, reviewed: np.ndarray
+) -> Sampling:
+    """Compares labelled with unlabelled nodes among those that look known.
+
+    `outputs` are a classifier's that never saw a node's own label, and `similar` each node's
+    nearest texts. `reviewed` nodes were not labelled along with the rest, so they take no part.
+    """
+    takes_part = ~np.isin(np.arange(len(graph)), reviewed)
+    labelled = (graph.labels >= 0) & takes_part
+    predicted, fit = outputs.argmax(axis=1), outputs.max(axis=1)
+    traits = _traits(graph, labelled, similar)
+    chance = _chance(traits, predicted, labelled, takes_part & (fit >= _cut(fit)))
+    bars = np.full(outputs.shape[1], np.inf)
+    for index in np.unique(predicted[labelled]):
+        bars[index] = np.quantile(fit[labelled & (predicted == index)], 1 - LOOKS_KNOWN)
+    pool = takes_part & (fit >= bars[predicted])
+    if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
+        return Sampling(UNCHECKED, chance)
+
+    effects = {name: _effect(values[pool], labelled[pool]) for name, values in traits.items()}
+    clear = sorted(
+        (name for name in effects if abs(effects[name]) >= 1), key=lambda name: -abs(effects[name])
+    )
+    found = [WORDS[name][effects[name] > 0] for name in clear]
+    if _is_uneven(graph.labels[labelled], predicted, labelled, pool):
+        # Labels of one class lie side by side, so uneven classes explain that they do.
+        causes = sum(not name.endswith("labels") for name in clear[:1])
+        found.insert(causes, "less evenly spread over the classes")
+    if found:
+        return Sampling(SELECTED, chance, list(dict.fromkeys(found)))
+    if labelled.sum() < FEWEST_LABELLED:
+        return Sampling(UNCHECKED, chance)
+    return Sampling.at_random(graph.labels >= 0, reviewed)
+
+
+def _cut(fit: np.ndarray) -> float:
+    return float(np.quantile(fit, 1 - FITTED_SHARE))
+
+
+def _traits(graph: Graph, labelled: np.ndarray, similar: np.ndarray) -> dict[str, np.ndarray]:
+    """As ranks from 0 to 1. None rests on a node's own label, or on its row."""
+    share, degrees = labelled.mean(), graph.degrees
+    values = {
+        "degree": degrees,
+        "length": np.array(list(map(len, graph.texts))),
+        "linked labels": (graph.adjacency @ labelled - share * degrees) / (degrees + 1),
+        "similar labels": labelled[similar[:, :ALIKE]].mean(axis=1),
+    }
+    if graph.years is not None:
+        values = {"time": np.nan_to_num(graph.years, nan=-np.inf)} | values
+    return {name: rankdata(trait) / len(graph) for name, trait in values.items()}
+
+
+def _effect(trait: np.ndarray, labelled: np.ndarray) -> float:
+    """How much more of a trait labelled nodes have; beyond 1 or -1 it is not by chance."""
+    ranks = rankdata(trait) / len(trait)
+    lead = ranks[labelled].mean() - ranks[~labelled].mean()
+    error = ranks.std() * np.sqrt(1 / labelled.sum() + 1 / (~labelled).sum())
+    return float(lead / max(LEAST_EFFECT, STANDARD_ERRORS * error))
+
+
+def _is_uneven(
+    labels: np.ndarray, predicted: np.ndarray, labelled: np.ndarray, pool: np.ndarray
+) -> bool:
+    classes = predicted.max() + 1
+    shown, hidden = (
+        np.bincount(predicted[pool & side], None, classes) for side in (labelled, ~labelled)
+    )
+    present = np.bincount(predicted[labelled], minlength=classes) > 0
+    shown, hidden = shown[present], hidden[present] + 0.5
+    odds, noise = np.log(shown / hidden), 1 / shown + 1 / hidden
+    # Where every class has as many labels as the next, a quota is at work, and chance is not.
+    if len(np.unique(np.unique(labels, return_counts=True)[1])) == 1:
+        return bool(np.std(np.log(hidden)) ** 2 - np.mean(noise) / 2 > UNEVEN_QUOTA**2)
+    weights = 1 / (noise + UNEVEN**2)
+    excess = np.square(odds - np.average(odds, weights=weights)) - noise
+    return bool(np.average(excess, weights=weights) > UNEVEN**2)
+
+
+def _chance(
+    traits: dict[str, np.ndarray], predicted: np.ndarray, labelled: np.ndarray, fitted: np.ndarray
+) -> np.ndarray:
+    """A logistic regression on the traits and the predicted class."""
+    nodes = np.flatnonzero(fitted)
+    nodes = nodes[:: 1 + len(nodes) // MOST_FITTED]
+    if labelled[nodes].all() or not labelled[nodes].any():
+        return np.full(len(labelled), labelled.mean(), np.float32)
+    # The factor lets a trait count for as much as a class under one penalty.
+    ranks, classes = 4 * np.column_stack(list(traits.values())), predicted.max() + 1
+    inputs = np.hstack([ranks[nodes], one_hot(predicted[nodes], classes)])
+    model = LogisticRegression(max_iter=300).fit(inputs, labelled[nodes])
+    by_trait, by_class = np.split(model.coef_[0], [len(traits)])
+    logits = ranks @ by_trait + by_class[predicted] + model.intercept_
+    return (1 / (1 + np.exp(-logits))).astype(np.float32)
