@@ -20,6 +20,7 @@ PATHS = {
     "grids": "workflow.grids",
     "detect": "own_graph.small_and_large",
     "scale": "own_graph.ten_times_larger",
+    "serve": "review_page.rows",
 }
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

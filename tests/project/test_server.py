@@ -258,7 +258,10 @@ def test_a_group_is_shown_labelled_renamed_and_exported(client, project):
     assert "least typical" in refusal(client.post("/api/label-group", json=verdict))[1]
     page = client.ask("members", group=group["group"], limit=2)
     assert (len(page["rows"]), page["total"]) == (2, group["size"])
-    assert len(client.ask("label-group", **verdict)["recorded"]) == group["size"]
+    with project.folder.writing() as (transaction, _):  # a colleague sees other members
+        transaction.add_step("show", "reviewer", None, group=group["group"], ids=UNLABELLED)
+    receipt = client.ask("label-group", **verdict, until=page["step"])
+    assert len(receipt["recorded"]) == group["size"]
     assert client.ask("check-name", name=" Stray ") == {"name": "Stray", "similar": "=strays"}
     client.ask("rename", old="=strays", new="=lost")
     assert client.ask("search", label="=lost")["rows"][0]["label"] == "=lost"

@@ -19,10 +19,16 @@ from straynode.project.verdicts import (
 
 
 def label_group(
-    transaction: Transaction, state: State, group: int, label: str, author: str | None
+    transaction: Transaction,
+    state: State,
+    group: int,
+    label: str,
+    author: str | None,
+    until: int | None = None,
 ) -> Receipt:
     """It covers the members at the time when they were shown, whatever a fit has done since."""
     shown = [step for step in state.log.standing("show") if step.detail["group"] == group]
+    shown = [step for step in shown if until is None or step.number <= until]
     if not shown:
         raise InputError(
             f"look at the least typical members of group {group} first, with `straynode next "

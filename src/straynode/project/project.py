@@ -89,13 +89,14 @@ class Project:
             raise VerdictError(receipt)
         return receipt
 
-    def label_group(self, group: int, label: str) -> Receipt:
+    def label_group(self, group: int, label: str, *, until: int | None = None) -> Receipt:
         """One verdict for the members of a group that `next(group=...)` has shown.
 
-        Members that a person has answered singly keep that answer.
+        Members that a person has answered singly keep that answer. Listings after the step
+        `until`, which may be a colleague's and have other members, do not count.
         """
         with self.folder.writing() as (transaction, state):
-            receipt = edits.label_group(transaction, state, int(group), label, self.author)
+            receipt = edits.label_group(transaction, state, int(group), label, self.author, until)
         if receipt.refused:
             raise VerdictError(receipt)
         return receipt

@@ -49,6 +49,7 @@ class Call(BaseModel):
 class NewNode(BaseModel):
     id: Id
     text: str
+    embedding: Annotated[list[float], Field(fail_fast=True)] | None = None
 
 
 class Score(Call):
@@ -61,9 +62,11 @@ class Score(Call):
 
     def answer(self, service: Service) -> Any:
         service.refitter.catch_up(self._arrived)
-        nodes = [node.model_dump() for node in self.nodes]
-        rate = self.model_dump(include=set(Rate.model_fields), exclude_none=True)
-        return records(service.project.predict(nodes, self.edges or None, fresh=False, **rate))
+        nodes = [node.model_dump(exclude_none=True) for node in self.nodes]
+        options = self.model_dump(include=set(Rate.model_fields), exclude_none=True)
+        if service.project.folder.state().nodes.base.reading.encoder is None:
+            options["embedding_column"] = "embedding"
+        return records(service.project.predict(nodes, self.edges or None, fresh=False, **options))
 
 
 class Export(Call):
@@ -152,9 +155,11 @@ class Members(Call):
     limit: Limit = 50
 
     def answer(self, service: Service) -> Any:
-        members = service.project.members(self.group)
-        service.project.next(1, group=self.group)
-        return _page(members.head(self.limit), len(members))
+        project = service.project
+        project.next(1, group=self.group)
+        step, members = project.folder.state().log.steps[-1].number, project.members(self.group)
+        typical = _shortened(records(members.tail(1)))[0]
+        return _page(members.head(self.limit), len(members)) | {"typical": typical, "step": step}
 
 
 class Search(Call):
@@ -199,9 +204,10 @@ class Label(Change):
 class LabelGroup(Change):
     group: int
     label: Name
+    until: int | None = None
 
     def answer(self, service: Service) -> Any:
-        return self.signed(service).label_group(self.group, self.label)
+        return self.signed(service).label_group(self.group, self.label, until=self.until)
 
 
 class Undo(Change):

@@ -38,7 +38,7 @@ export async function classes(screen) {
     ];
     const rows = matching(all, filter.value);
     const headings = ["Class", "From the file#", "By reviewers#", "By an LLM#", "Predicted#", "Size", "#"];
-    fill(total, counted(rows.length, "class", "classes"));
+    fill(total, filter.value && `${number(rows.length)} of `, number(all.length));
     fill(body, rows.length ? table(headings, rows.map(cells)) : empty("No class to list"));
   }
 
@@ -53,7 +53,6 @@ export async function classes(screen) {
 
 export async function search(screen, values) {
   let latest, timer;
-  const names = [...(await ask("classes")).map((row) => row.class), OTHER];
   const [body, total] = [element("div.panel"), element("small")];
   const query = element("input", {
     type: "search",
@@ -66,7 +65,7 @@ export async function search(screen, values) {
     },
   });
   const option = (value, text = value) => element("option", { value, selected: value === values.get("label") }, text);
-  const label = element("select", { ariaLabel: "Class", onchange: () => again() }, option("", "Any class"), names.map((name) => option(name)));
+  const label = element("select", { ariaLabel: "Class", onchange: () => again() }, option("", "Any class"));
   const again = (limit) => find(limit).catch(complain);
 
   async function find(limit = 50) {
@@ -81,6 +80,7 @@ export async function search(screen, values) {
   }
 
   fill(screen, element("div.sheet", element("div.line", element("h1", "Search"), total, query, label), body));
-  query.focus();
+  query.focus(); // before anything is awaited, or the first letters would be taken for keys
+  label.append(...[...(await ask("classes")).map((row) => row.class), OTHER].map((name) => option(name)));
   await find();
 }

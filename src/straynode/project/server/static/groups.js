@@ -29,6 +29,8 @@ export async function groups(screen, values) {
 async function detail(screen, group) {
   const members = element("div.members");
   const [size, apart] = [element("span"), new Set()];
+  const typical = element("p.excerpt.typical");
+  let shownAt;
   const first = [group.suggested_class].filter(Boolean);
   const count = (total) => fill(size, `One verdict for ${counted(total - apart.size, "member")}:`);
 
@@ -45,12 +47,14 @@ async function detail(screen, group) {
         item.replaceWith(made);
       });
     const choose = () => chooseClass("Label this member only", { first, extra: [OTHER] });
-    const item = listed(node, button("quiet", "Label singly", single(choose)), button("quiet", "Skip", single(() => SKIP)));
+    const item = listed(node, null, button("quiet", "Label singly", single(choose)), button("quiet", "Skip", single(() => SKIP)));
     return item;
   };
   const load = async (limit) => {
     const page = await ask("members", { group: group.group, limit });
     apart.clear();
+    shownAt = page.step;
+    fill(typical, element("b", "Most typical: "), element("bdi", page.typical.text));
     count(page.total);
     const more = (longer) => alone(() => load(longer));
     fill(members, element("ul.nodes", page.rows.map((node) => row(node, page.total))), showMore(page, ["member"], more));
@@ -59,17 +63,18 @@ async function detail(screen, group) {
     alone(async () => {
       const label = await choose();
       if (label === null) return;
-      await giveGroupVerdict(group.group, label);
+      await giveGroupVerdict(group.group, label, shownAt);
       history.replaceState(null, "", "#groups");
       await groups(screen, new URLSearchParams());
       await refreshStatus();
     });
   await load(50);
+  const terms = group.terms.filter((term) => !group.name.includes(term));
   const all = `all of group ${group.group}`;
   return element(
     "article.panel",
-    element("div.line", element("h1", element("bdi", group.name))),
-    element("div.line.wrapped", group.terms.map((term) => chip(term, "guess"))),
+    element("div.line.wrapped", element("h1", element("bdi", group.name)), terms.map((term) => chip(term, "guess"))),
+    typical,
     element("p.why", "The least typical members come first. Set apart those that do not belong, then answer for the rest."),
     members,
     element(
@@ -77,7 +82,7 @@ async function detail(screen, group) {
       size,
       button("primary", "New class", whole(() => chooseClass(`Name a class for ${all}`, { isNew: true })), "n"),
       button("plain", "Existing class", whole(() => chooseClass(`Choose a class for ${all}`, { first })), "c"),
-      button("plain", "Other", whole(() => OTHER), "o"),
+      button("plain", "Other", whole(() => OTHER)),
     ),
   );
 }

@@ -85,11 +85,12 @@ async function poll() {
 }
 
 function press(event) {
+  if (event.key === "Enter" && event.repeat) return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select")) return;
   if (event.key === "Enter" && event.target.closest("a, button")) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const box = document.querySelector("dialog");
-  const everywhere = { u: byId("undo"), "?": byId("help"), "/": document.querySelector('[href="#search"]') };
+  const everywhere = { u: byId("undo"), "?": byId("help"), "/": byId("search") };
   const buttons = [...(box ?? main).querySelectorAll("[data-key]")];
   const target = buttons.find((each) => each.dataset.key.split(" ").includes(key)) ?? (!box && everywhere[key]);
   if (!target) return;
@@ -104,12 +105,17 @@ byId("undo").onclick = () =>
     if (undone.back && undone.back.hash !== location.hash) history.pushState(null, "", undone.back.hash || "#review");
     await route(undone.back?.node);
   });
+byId("search").onclick = (event) => {
+  event.preventDefault();
+  history.pushState(null, "", "#search");
+  route(); // at once, since typing may follow the key before the address has changed
+};
 byId("export").onclick = () => download().then(() => main.focus());
 byId("help").onclick = () =>
   dialog("Keys", () => table(["Key", "Does"], KEYS.map(([key, does]) => [element("kbd", key), does]))).then(() => main.focus());
 // After a click, Enter must accept the suggestion, and not press the same button again.
 addEventListener("click", (event) => {
-  if (event.detail && event.target.closest("header a, footer button")) main.focus();
+  if (event.detail && event.target.closest("header a:not(#search), footer button")) main.focus();
 });
 addEventListener("keydown", press);
 addEventListener("status", showStatus);

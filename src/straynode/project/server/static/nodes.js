@@ -18,11 +18,11 @@ export function flags(node) {
 }
 
 // A click on the text unfolds it.
-export function listed(node, ...more) {
+export function listed(node, marks, ...actions) {
   const text = element("p.excerpt", { dir: "auto" }, node.text || "(no text)");
   text.onclick = () => getSelection().isCollapsed && text.classList.toggle("open");
   const id = element("a.id", { href: address("node", { id: node.id }), title: node.id }, node.id);
-  return element("li", element("div.line", standing(node), id, more), text);
+  return element("li", element("div.line", standing(node), marks, id, actions), text);
 }
 
 export function showMore({ rows, total }, noun, more) {

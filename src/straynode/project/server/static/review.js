@@ -79,8 +79,8 @@ function answers(node, answer) {
   const named = (verb, name, key) => button("plain.named", [verb, element("bdi", name)], answer(() => name), key);
   return element(
     "div.answers",
-    element("h2", "Suggested classes"),
-    names.length ? names.map(suggestion) : element("p.soft", "There is no class yet. Name the first with N."),
+    element("h2", "Suggested classes", element("small", "if the node is of a known class at all")),
+    names.length ? element("div.suggestions", names.map(suggestion)) : element("p.soft", "There is no class yet. Name the first with N."),
     element(
       "div.actions",
       button("plain", "Another class", choose("Choose a class"), "c"),

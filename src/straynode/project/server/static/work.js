@@ -51,8 +51,8 @@ export async function giveVerdict(id, label, back) {
   return name;
 }
 
-export async function giveGroupVerdict(group, label) {
-  const receipt = await change("label-group", { group, label });
+export async function giveGroupVerdict(group, label, until) {
+  const receipt = await change("label-group", { group, label, until });
   const names = Object.values(receipt.recorded);
   const members = `${counted(names.length, "member")} of group ${group} labelled `;
   saved(receipt.step, null, members, described(names[0] ?? label, receipt));
