@@ -27,9 +27,10 @@ def unpack(kind: type[Packed], arrays: Arrays) -> Packed:
     values: dict[str, Any] = {}
     for name, hint in get_type_hints(kind).items():
         inner = within(arrays, name)
-        nested = next((each for each in (hint, *get_args(hint)) if is_dataclass(each)), None)
+        kinds = (hint, *get_args(hint))
+        nested = next(filter(is_dataclass, kinds), None)
         if name in arrays:
-            values[name] = arrays[name] if hint is np.ndarray else arrays[name].item()
+            values[name] = arrays[name] if np.ndarray in kinds else arrays[name].item()
         elif inner:
             values[name] = unpack(nested, inner) if isinstance(nested, type) else inner
     return kind(**values)

@@ -17,6 +17,8 @@ OUTLIERS = "optional"
 def fit(task: Task, *, without: str = "") -> Arrays:
     """`without` names a part to leave out, for an ablation."""
     copies = Copies.among(task.graph, task.features)
+    if len(copies.originals) < 2:  # a node needs another to be compared with
+        copies = Copies(*[np.arange(len(task.graph))] * 2)
     once = copies.task(task)
     learning = Learning.of(once, without)
     model, scores = learning.learn(once.graph.labels, learning.check(once.graph.labels))
