@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -113,9 +114,9 @@ def _moved(edges: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 
 def node_keys(graph: Graph) -> np.ndarray:
-    """A number for each node, from its text. A user's own vectors may come with none."""
-    distinct = len(set(graph.texts)) == len(graph)
-    return text_keys(graph.texts if distinct else graph.ids)
+    """A number for each node: from its text, or from its id if another node has that text too."""
+    uses, nodes = Counter(graph.texts), zip(graph.texts, graph.ids, strict=True)
+    return text_keys([text if uses[text] == 1 else id_ for text, id_ in nodes])
 
 
 def text_keys(texts: list[str]) -> np.ndarray:
