@@ -15,8 +15,8 @@ from measure import Row, Rows
 from own_graph import DETECT, GRAPH, with_graph
 from playwright.sync_api import sync_playwright
 
-NODES, EDGES, VERDICTS, CLIENTS, REQUESTS = 10_000, 30_000, 60, 16, 160
-READING_SECONDS = 0.5
+NODES, EDGES, VERDICTS, CLIENTS, REQUESTS = 10_000, 30_000, 40, 16, 160
+READING_SECONDS = 1
 TOKEN = "benchmark"
 # Accepts the suggestion. Returns the milliseconds until the notice and the next node are painted.
 ANSWER = """async () => {

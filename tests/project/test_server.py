@@ -196,6 +196,15 @@ def test_a_node_is_free_again_once_its_page_has_closed_or_gone_silent(project, m
     assert nodes.hand_out("c")["id"] == first
 
 
+def test_a_node_fetched_ahead_is_held_and_is_dropped_once_answered_elsewhere(client, project):
+    shown, ahead = (client.ask("next", reviewer="a", ahead=each)["id"] for each in (False, True))
+    assert len({shown, ahead, client.ask("next", reviewer="b")["id"]}) == 3
+    assert not client.ask("take", reviewer="b", id=ahead, label=None)
+    assert client.ask("take", reviewer="a", id=ahead, label=None)
+    project.label({ahead: "(skip)"})
+    assert not client.ask("take", reviewer="a", id=ahead, label=None)
+
+
 def test_a_reviewer_carries_on_while_the_background_fit_is_stuck(project, monkeypatch):
     began, may_end, refit = Event(), Event(), fits.refit
     monkeypatch.setattr(refitter, "LOOK_SECONDS", 0.02)

@@ -107,15 +107,31 @@ class Release(Call):
 class Next(Call):
     reviewer: Name
     mode: Literal["review", "audit", "suspects"] = "review"
+    ahead: bool = False
 
     def answer(self, service: Service) -> Any:
-        audit, suspects = self.mode == "audit", self.mode == "suspects"
-        if not (row := service.desk.hand_out(self.reviewer, audit=audit, suspects=suspects)):
+        kind = {name: self.mode == name for name in ("audit", "suspects")}
+        if not (row := service.desk.hand_out(self.reviewer, self.ahead, **kind)):
             return None
-        service.refitter.is_auditing |= audit
+        service.refitter.is_auditing |= kind["audit"]
         return Node(id=row["id"]).answer(service) | {
             name: row[name] for name in ("why", "suggested_class")
         }
+
+
+class Take(Call):
+    """Whether a node that was fetched ahead with `label` is still this reviewer's to answer."""
+
+    reviewer: Name
+    id: str
+    label: str | None
+
+    def answer(self, service: Service) -> Any:
+        if not service.desk.hold(self.reviewer, self.id):
+            return False
+        state = service.project.folder.state()
+        node = state.nodes.index.get(self.id)
+        return node is not None and node not in state.seen and state.names[node] == self.label
 
 
 class Node(Call):
@@ -242,6 +258,7 @@ CALLS: dict[str, type[Call]] = {
     "status": Status,
     "release": Release,
     "next": Next,
+    "take": Take,
     "node": Node,
     "classes": Classes,
     "check-name": CheckName,

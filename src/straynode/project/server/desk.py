@@ -12,22 +12,21 @@ HOLD_SECONDS = 180
 
 
 class Desk:
-    """A reviewer, which is one open page, holds one node at a time."""
+    """A reviewer, which is one open page, holds the node that it shows and one fetched `ahead`."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._lock = project, Lock()
-        self._holds: dict[str, tuple[str, float]] = {}
+        self._holds: dict[tuple[str, bool], tuple[str, float]] = {}
 
-    def hand_out(self, reviewer: str, **kind: Any) -> dict[str, Any] | None:
+    def hand_out(self, reviewer: str, ahead: bool = False, **kind: Any) -> dict[str, Any] | None:
         """A row of `Project.next`. That may wait for a fit, so it is called without the lock."""
         while True:
             with self._lock:
-                taken = self._taken(reviewer)
+                taken = self._taken(reviewer, ahead)
             before = self._project.folder.state()
             if not (rows := records(self._project.next(1, taken=taken, **kind))):
-                self.release(reviewer)
                 return None
-            if not self.hold(reviewer, id_ := rows[0]["id"]):
+            if not self.hold(reviewer, id_ := rows[0]["id"], ahead):
                 continue
             # Meanwhile, another reviewer may have been handed it, answered it and moved on.
             now = self._project.folder.state()
@@ -35,25 +34,27 @@ class Desk:
             if node is not None and now.seen.get(node) == before.seen.get(node):
                 return rows[0]
 
-    def hold(self, reviewer: str, id_: str) -> bool:
+    def hold(self, reviewer: str, id_: str, ahead: bool = False) -> bool:
         """Whether the node was free."""
         with self._lock:
-            if is_free := id_ not in self._taken(reviewer):
-                self._holds[reviewer] = id_, monotonic() + HOLD_SECONDS
-            return is_free
+            return self._claim(reviewer, id_, ahead)
 
     def renew(self, reviewer: str, id_: str) -> None:
         """A late renewal must not replace the hold on the reviewer's next node."""
         with self._lock:
-            held = self._holds.get(reviewer, (id_,))[0]
-            if held == id_ and id_ not in self._taken(reviewer):
-                self._holds[reviewer] = id_, monotonic() + HOLD_SECONDS
+            if self._holds.get((reviewer, False), (id_,))[0] == id_:
+                self._claim(reviewer, id_, ahead=False)
 
     def release(self, reviewer: str) -> None:
         with self._lock:
-            self._holds.pop(reviewer, None)
+            self._holds = {key: hold for key, hold in self._holds.items() if key[0] != reviewer}
 
-    def _taken(self, reviewer: str) -> set[str]:
-        now = monotonic()
-        self._holds = {who: hold for who, hold in self._holds.items() if hold[1] > now}
-        return {id_ for who, (id_, _) in self._holds.items() if who != reviewer}
+    def _claim(self, reviewer: str, id_: str, ahead: bool) -> bool:
+        if is_free := id_ not in self._taken(reviewer, ahead):
+            self._holds[reviewer, ahead] = id_, monotonic() + HOLD_SECONDS
+        return is_free
+
+    def _taken(self, reviewer: str, ahead: bool) -> set[str]:
+        now, own = monotonic(), {(reviewer, ahead), (reviewer, True)}
+        self._holds = {key: hold for key, hold in self._holds.items() if hold[1] > now}
+        return {id_ for key, (id_, _) in self._holds.items() if key not in own}

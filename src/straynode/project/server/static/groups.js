@@ -39,7 +39,7 @@ async function detail(screen, group) {
       alone(async () => {
         const label = await choose();
         if (label === null) return;
-        const name = await giveVerdict(node.id, label, null);
+        const { name } = await giveVerdict(node.id, label, null);
         apart.add(node.id);
         count(total);
         const made = listed(name === SKIP ? node : { ...node, label: name, origin: "reviewer" }, chip("set apart", "new"));

@@ -13,17 +13,24 @@ const FINISHED = {
   suspects: ["No label looks wrong", "Labels that the other labels contradict would be shown here."],
 };
 
-// `again` is a node whose verdict was just undone.
+// The following node is fetched while the reviewer reads, so its suggestions lack one verdict.
+// That will not do when the verdict names a class. `again` is a node whose verdict was undone.
 export const queue = (mode) => async (screen, _, again) => {
+  let ahead = null;
   const show = (node) => {
     if (!screen.isConnected) return;
     work.holding = node?.id ?? null;
+    ahead = node && ask("next", { reviewer, mode, ahead: true }).catch(() => null);
     if (node) return fill(screen, card(node, mode, advance));
     const finished = empty(...FINISHED[mode]);
     finished.append(link("#progress", "See the progress"));
     return fill(screen, finished);
   };
-  const advance = async () => show(await ask("next", { reviewer, mode }));
+  const advance = async (afresh) => {
+    const node = !afresh && (await ahead);
+    const isFree = node && (await ask("take", { reviewer, id: node.id, label: node.label }));
+    show(isFree ? node : await ask("next", { reviewer, mode }));
+  };
   await (again ? show(again) : advance());
 };
 
@@ -38,12 +45,9 @@ function card(node, mode, advance) {
     alone(async () => {
       const label = await choose();
       if (label === null) return;
-      try {
-        await giveVerdict(node.id, label, back);
-      } catch (error) {
-        return complain(error, "Not saved");
-      }
-      await advance();
+      const given = await giveVerdict(node.id, label, back).catch((error) => complain(error, "Not saved"));
+      if (!given) return;
+      await advance(given.isNew);
       refreshStatus().catch(complain);
     });
   const heading = element(
@@ -79,7 +83,7 @@ function answers(node, answer) {
   const named = (verb, name, key) => button("plain.named", [verb, element("bdi", name)], answer(() => name), key);
   return element(
     "div.answers",
-    element("h2", "Suggested classes", element("small", "if the node is of a known class at all")),
+    element("h2", "Suggested classes"),
     names.length ? element("div.suggestions", names.map(suggestion)) : element("p.soft", "There is no class yet. Name the first with N."),
     element(
       "div.actions",

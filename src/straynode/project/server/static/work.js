@@ -48,7 +48,7 @@ export async function giveVerdict(id, label, back) {
   const name = Object.values(receipt.recorded)[0] ?? label;
   const what = name === SKIP ? " is skipped" : [" is ", ...described(name, receipt)];
   saved(receipt.step, back, chip(id, "id"), what, receipt.replaced && ", and had another label");
-  return name;
+  return { name, isNew: receipt.new_classes.length > 0 };
 }
 
 export async function giveGroupVerdict(group, label, until) {
