@@ -114,5 +114,5 @@ def test_the_cap_of_detect_stops_an_llm_and_keeps_what_was_paid_for(project, fol
         Path("llms.yaml").write_text(json.dumps({"llms": {"paid": spec}}))
         error = straynode("label", folder, "--llm", "paid", "--configfile", "llms.yaml", "-n", 100)
     assert "--budget-usd is 0.5" in error
-    assert 10 <= project.progress().labelled["llm"] <= len(server.requests) < 30
+    assert 0 < project.progress().labelled["llm"] == len(server.requests) < 30
     assert 0 < pd.read_csv(folder / "results/ledger.tsv", sep="\t")["cost_usd"].sum() <= 0.5

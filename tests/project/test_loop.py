@@ -17,7 +17,7 @@ from support.review import (
     truthfully,
 )
 
-from straynode import Project
+from straynode import Detector, Project
 from straynode.errors import InputError
 from straynode.project import fits
 from straynode.project.audit import Share
@@ -83,6 +83,19 @@ def test_added_nodes_join_the_queue_and_later_ones_link_to_them(project, folder)
         project.add(NEW_NODES)
     project.undo(added.step)
     assert project.table()["id"].tolist() == [*NODES["id"], "later0", "later1"]
+
+
+def test_a_surge_is_told_from_a_new_group(project):
+    project.label({id_: TRUTH[id_] for id_ in UNLABELLED if TRUTH[id_] not in KNOWN})
+    usual = project.add(batch("a", **dict.fromkeys(list(TOPICS)[:5], 6)))
+    assert (usual.surges, usual.new_groups) == ([], [])
+    odd = project.add(batch("b", baking=40, farming=20, chess=4))
+    assert [surge.name for surge in odd.surges] == ["baking"]
+    assert 35 <= len(odd.surges[0].ids) <= 44
+    (group,) = odd.new_groups
+    assert len(group.ids) > 10 and set(group.ids) <= {f"b{at}" for at in range(40, 60)}
+    assert set(group.name.split(", ")) <= set(TOPICS["farming"].split())
+    assert "Surge of the known class 'baking'" in str(odd)
 
 
 def test_an_audit_counts_what_its_verdicts_say(project):
@@ -172,3 +185,22 @@ def test_look_ups_agree_with_the_data(project):
     assert counts.to_dict() == {name: len(of_class(name, labelled=True)) for name in KNOWN}
     with pytest.raises(InputError, match="no node 'nobody'"):
         project.node("nobody")
+
+
+def test_a_project_can_start_with_no_label(tmp_path, topic_encoder):
+    nodes = NODES[["id", "text"]]
+    Detector(encoder=topic_encoder).fit(nodes, EDGES).save(tmp_path / "detector")
+    project = Project(tmp_path)
+    assert project.table()[["predicted_class", "p_value"]].isna().all().all()
+    assert project.predict(["pawn rook"])["predicted_class"].isna().all()
+    assert "too few labels" in str(project.add(NEW_NODES, NEW_EDGES))
+    assert project.classes().empty and project.groups().empty
+    assert project.next(suspects=True).empty and not project.node(UNLABELLED[0])["suggestions"]
+    for count in (1, 9):
+        project.label(truthfully(project.next(count)))
+        table = project.table()
+        assert not table["flagged"].any()
+    assert (table["predicted_class"] == table["id"].map(TRUTH)).mean() > 0.9
+    assert project.predict(["pawn rook gambit"])["predicted_class"].tolist() == ["chess"]
+    project.label(truthfully(project.next(50, audit=True)))
+    assert project.table()["p_value"].count() == len(TRUTH) - 60

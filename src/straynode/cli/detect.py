@@ -49,7 +49,7 @@ def main(arguments: list[str]) -> None:
         only_run_in(asked.out),
         options.named_as_options(),
     ):
-        earlier = _make_way(asked)
+        earlier = _make_way(asked.out, values["flag"].get("method", "blend"))
         write_text(asked.out / PENDING, text)
         run_workflow(asked.out, PENDING, asked.cores, uses_llm=bool(asked.llm))
         (asked.out / PENDING).replace(config)
@@ -59,20 +59,19 @@ def main(arguments: list[str]) -> None:
     print(f"{progress}Queue: {asked.out / 'flags.csv'}\nReport: {asked.out / 'report.html'}")
 
 
-def _make_way(asked: Namespace) -> bytes | None:
+def _make_way(folder: Path, method: str) -> bytes | None:
     """Take care of an edited flags.csv. Returns the description of the detector so far."""
+    from straynode.detect.origin import built_in_methods
     from straynode.store.views import is_as_published
 
-    if not (pointer := _pointer(asked.out)).is_file():
+    if not (pointer := _pointer(folder)).is_file():
         return None
-    if (asked.out / "flags.csv").is_file() and not is_as_published(asked.out, "flags.csv"):
-        from straynode.files import read_json
+    if (folder / "flags.csv").is_file() and not is_as_published(folder, "flags.csv"):
         from straynode.project.folder import Folder
         from straynode.project.outputs import release_flags
 
-        # Nothing is fitted or scored here, so whichever method the folder names is not run.
-        method = read_json(pointer).get("method")
-        release_flags(Folder(asked.out, method))
+        is_plug_in = method not in built_in_methods()
+        release_flags(Folder(folder, method if is_plug_in else None))
     return pointer.read_bytes()
 
 

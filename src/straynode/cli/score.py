@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> None:
     with options.named_as_options():
         try:
             extended, checks = read_new_nodes(
-                detector.graph, asked.nodes, asked.edges, table, whole=scene.needs_learner
+                detector.graph, asked.nodes, asked.edges, table, whole=False
             )
         except MissingColumnError as error:
             if error.key in options.table_options(asked):

@@ -52,12 +52,12 @@ def to_graph(
     beside = {"texts": texts, "labels": labels, "ids": ids, "classes": classes}
     links = [no_rows("edges", edge_columns(options))]
     if edges is not None:
-        links.append(_frame_columns("the edges data frame", edges, edge_columns(options)))
+        links.append(frame_columns("the edges data frame", edges, edge_columns(options)))
     if isinstance(nodes, pd.DataFrame):
         if named := [name for name, value in beside.items() if value is not None]:
             raise InputError(f"`{named[0]}` goes with a graph object; a data frame has columns")
         wanted = node_columns(options, labelled=base is None)
-        table = _frame_columns("the nodes data frame", nodes, wanted)
+        table = frame_columns("the nodes data frame", nodes, wanted)
         if base is not None and not whole:
             base = named_part(base, table, links, options)
         return assemble(table, links, options, base)
@@ -78,7 +78,7 @@ def to_graph(
     return assemble(table, links, options.model_copy(update=changes), base)
 
 
-def _frame_columns(source: str, frame: pd.DataFrame, wanted: Wanted) -> Columns:
+def frame_columns(source: str, frame: pd.DataFrame, wanted: Wanted) -> Columns:
     """Rows are counted from 0, as `iloc` does. A named index serves as a column."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{source} is of type {type(frame).__name__}, not a pandas DataFrame")

@@ -6,6 +6,7 @@ from pathlib import Path
 from straynode.graph.columns import fold
 from straynode.llm.client import LLM as Model
 from straynode.llm.client import Reply
+from straynode.llm.ledger import BudgetReached
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
 from straynode.llm.schemas import record
@@ -55,13 +56,21 @@ def answer_queue(
         if not requests:
             return
         asked += [ids[node] for node in requests]
-        labels = map(_verdict, model.ask(list(requests.values())))
-        answers = [
-            Answer(ids[at], label) for at, label in zip(requests, labels, strict=True) if label
-        ]
-        with folder.writing() as (transaction, state):
-            receipt = verdicts.record(transaction, state, answers, LLM, model.spec.model)
-        yield receipt
+        try:
+            replies = model.ask(list(requests.values()))
+        except BudgetReached:
+            paid = {at: each for at, each in requests.items() if model.estimate([each])["cached"]}
+            if paid:
+                yield _record(folder, model, [ids[at] for at in paid], model.ask([*paid.values()]))
+            raise
+        yield _record(folder, model, [ids[at] for at in requests], replies)
+
+
+def _record(folder: Folder, model: Model, ids: list[str], replies: list[Reply | None]) -> Receipt:
+    answers = [Answer(id_, _verdict(reply)) for id_, reply in zip(ids, replies, strict=True)]
+    with folder.writing() as (transaction, state):
+        given = [answer for answer in answers if answer.label]
+        return verdicts.record(transaction, state, given, LLM, model.spec.model)
 
 
 def _verdict(reply: Reply | None) -> str:

@@ -154,7 +154,7 @@ class Project:
         """
         rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
         scene = self.folder.scene(fresh=fresh)
-        arrivals = read_incoming(scene.fit.saved, nodes, edges, options, whole=scene.needs_learner)
+        arrivals = read_incoming(scene.fit.saved, nodes, edges, options, whole=False)
         asked = checked(Rate, rate) if rate else None
         flags = scene.judge(arrivals.extended, asked, own=arrivals.own).flags
         return arrivals.in_order(flags)

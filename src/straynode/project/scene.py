@@ -9,14 +9,20 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from straynode.detect.review import Review
 from straynode.detect.spec import Rate
-from straynode.graph.model import UNLABELLED, Graph
+from straynode.encode.cosine import nearest
+from straynode.graph.model import Graph
+from straynode.project.evidence import likeliest
 from straynode.project.fits import Fit
 from straynode.project.learner import Beliefs, Learner
 from straynode.project.state import State
 from straynode.project.suspects import find_suspects
+
+# Of a new text's nearest texts, one whose cosine is this much lower counts 1 / e as much.
+VOTERS, FALL_OFF = 15, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,13 +100,12 @@ class Scene:
         return pd.DataFrame(columns)
 
     def review(self) -> Review:
-        """The fit's flags, with the classes that `table` predicts."""
-        return self._predicting(self.fit.review, self.state.graph, self.beliefs)
-
-    @property
-    def needs_learner(self) -> bool:
-        """The detector knows no class that has a name alone."""
-        return not self.state.sizes.all()
+        """The fit's flags, with the quick learner's classes where the detector cannot know them."""
+        review = self.fit.review
+        if not self._needs_learner:
+            return review
+        nodes = pd.Index(self.state.graph.ids).get_indexer(review.flags["id"])
+        return self._corrected(review, self.beliefs.chances[nodes])
 
     def judge(
         self,
@@ -109,27 +114,48 @@ class Scene:
         cache: Path | None = None,
         own: np.ndarray | None = None,
     ) -> Review:
-        """The nodes that `extended` has after the project's, each on its own."""
+        """The new nodes of `extended`, each on its own."""
         saved = self.fit.saved
-        if not self.needs_learner:
+        if not self._needs_learner:
             return saved.score(extended, rate or saved.rate, cache, own)
+        old = saved.count_old(extended)
         with TemporaryDirectory() as scratch:
-            cache = cache or Path(scratch)
-            review = saved.score(extended, rate or saved.rate, cache, own)
-            vectors = saved.read(extended.texts[len(saved.graph) :], cache, own)[1]
-        learner = Learner(np.vstack([self.features, vectors]), extended.adjacency, extended.texts)
-        labels = np.append(self.state.labels, np.full(len(vectors), UNLABELLED))
-        beliefs = learner.learn(labels, len(self.state.classes), self._names)
-        return self._predicting(review, extended, beliefs)
+            review = saved.score(extended, rate or saved.rate, cache or Path(scratch), own)
+            vectors = saved.read(extended.texts[old:], cache or Path(scratch), own)[1]
+        rows = pd.Index(extended.ids[old:]).get_indexer(review.flags["id"])
+        return self._corrected(review, self._voted(vectors[rows]))
 
-    def _predicting(self, review: Review, graph: Graph, beliefs: Beliefs) -> Review:
-        nodes = pd.Index(graph.ids).get_indexer(review.flags["id"])
-        flags = review.flags.assign(
-            predicted_class=self.class_names(beliefs.predicted[nodes]),
-            confidence=beliefs.confidence[nodes].astype(float),
-            runner_up=self.class_names(beliefs.runner_up[nodes]),
-        )
-        return replace(review, flags=flags)
+    @property
+    def _needs_learner(self) -> bool:
+        """The detector knows no class that has a name alone, and is crude with few labels."""
+        is_crude = self.fit.saved.fitted.calibration is None
+        return bool(self.state.classes) and (is_crude or not self.state.sizes.all())
+
+    def _voted(self, vectors: np.ndarray) -> np.ndarray:
+        """New texts' chances of each class, from those of the nodes and names nearest to them."""
+        labels, certain = self.state.labels, np.eye(len(self.state.classes), dtype=np.float32)
+        chances = np.where(labels[:, None] >= 0, certain[labels.clip(0)], self.beliefs.chances)
+        voters = self.features
+        if self._names is not None:
+            unlabelled = self.state.sizes == 0
+            voters = np.vstack([voters, self._names[unlabelled]])
+            chances = np.vstack([chances, certain[unlabelled]])
+        near, cosines = nearest(voters, vectors, VOTERS)
+        return np.einsum("nv,nvc->nc", softmax(cosines / FALL_OFF, axis=1), chances[near])
+
+    def _corrected(self, review: Review, chances: np.ndarray) -> Review:
+        """`chances` has a row for each of the flags."""
+        first = likeliest(chances)
+        second = likeliest(np.where(np.arange(chances.shape[1]) == first[:, None], 0, chances))
+        is_better = (self.state.sizes[first] == 0) | (self.fit.saved.fitted.calibration is None)
+        columns = {
+            "predicted_class": self.class_names(first),
+            "confidence": np.where(first >= 0, chances.max(axis=1).astype(float), np.nan),
+            "runner_up": self.class_names(second),
+        }
+        flags = review.flags
+        better = {name: flags[name].mask(is_better, values) for name, values in columns.items()}
+        return replace(review, flags=flags.assign(**better))
 
     @cached_property
     def _names(self) -> np.ndarray | None:

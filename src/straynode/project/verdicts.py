@@ -15,7 +15,7 @@ from straynode.config import checked
 from straynode.errors import InputError
 from straynode.graph.assemble import MAX_NODES
 from straynode.graph.columns import Columns, MissingColumnError, Wanted, counted, fold, show
-from straynode.graph.convert import _frame_columns
+from straynode.graph.convert import frame_columns
 from straynode.graph.formats import read_columns
 from straynode.graph.ids import match_ids
 from straynode.graph.labels import DOUBTFUL, MISSING
@@ -199,7 +199,7 @@ def point_out_new_classes(state: State, receipt: Receipt) -> None:
 def read_table(source: Any, wanted: Wanted, options: TableOptions) -> Columns:
     if isinstance(source, str | PathLike):
         return read_columns(Path(source), wanted, options)
-    return _frame_columns("the table of verdicts", source, wanted)
+    return frame_columns("the table of verdicts", source, wanted)
 
 
 def _sound(state: State, answers: list[Answer], receipt: Receipt) -> dict[int, tuple[str, Answer]]:
