@@ -10,14 +10,16 @@ from scipy.stats import mannwhitneyu
 
 from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.ridge import one_hot
-from straynode.detect.sampling import SELECTED
+from straynode.detect.sampling import RANDOM, SELECTED, UNCHECKED
 
 FEWEST_AUDITED = 40
 # Audited nodes join the held-out labels unless they score higher with this p-value.
 CONTRADICTS = 0.1
-# Labels that are no random sample are moved until this quantile of their scores meets the
-# unlabelled nodes', which few unknown ones reach down to. Their p-values then count this much more.
-MATCHED, CAUTION = 0.3, 3.0
+# Where the labels may mislead, their p-values count this much more.
+CAUTION = 2.0
+# Selected labels are first moved up, until this quantile of their scores meets the unlabelled
+# nodes', which few unknown ones reach down to.
+MATCHED = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +38,19 @@ class Calibration:
     @classmethod
     def of(cls, attempt: Attempt, labels: np.ndarray, audited: np.ndarray) -> Self:
         known, crowd, caution = attempt.held_scores, attempt.crowd_scores, 1.0
-        is_audited, selected = np.isin(attempt.held, audited), attempt.sampling.kind == SELECTED
-        if is_audited.sum() >= FEWEST_AUDITED and (selected or _differ(known[-1], is_audited)):
+        is_audited, kind = np.isin(attempt.held, audited), attempt.sampling.kind
+        is_trusted = kind in (RANDOM, UNCHECKED)
+        if is_audited.sum() >= FEWEST_AUDITED and (
+            not is_trusted or _differ(known[-1], is_audited)
+        ):
             known = known[:, is_audited]
-        elif selected:
-            low, their_low = (np.quantile(part, MATCHED, axis=1) for part in (known, crowd))
-            known, caution = known + (their_low - low).clip(0)[:, None], CAUTION
-        else:
+        elif is_trusted:
             crowd = crowd[:, :0]
+        else:
+            caution = CAUTION
+            if kind == SELECTED:
+                low, their_low = (np.quantile(part, MATCHED, axis=1) for part in (known, crowd))
+                known = known + (their_low - low).clip(0)[:, None]
         sharpness = _sharpness(attempt.held_outputs, labels[attempt.held])
         return cls(np.sort(known), np.sort(crowd), caution, sharpness)
 

@@ -9,14 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from straynode.detect.ridge import one_hot
 from straynode.graph.model import Graph
 
-RANDOM, SELECTED, UNCHECKED = "random", "selected", "unchecked"
+RANDOM, SELECTED, QUOTA = "random", "selected", "quota"
+FEW_LABELS, UNCHECKED = "few labels", "unchecked"
 # A node looks known if it fits its class as well as this share of that class's labelled nodes do.
 LOOKS_KNOWN = 0.6
 FEWEST_UNLABELLED, FEWEST_LABELLED = 30, 100
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
 LEAST_EFFECT, STANDARD_ERRORS = 0.07, 3.2
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
-UNEVEN, UNEVEN_QUOTA = 0.5, 0.2
+UNEVEN, UNEVEN_QUOTA = 0.5, 0.25
 FITTED_SHARE, MOST_FITTED = 0.75, 20_000
 ALIKE = 5
 # What labelled nodes are if they have less of a trait than the rest, and if they have more.
@@ -71,14 +72,18 @@ def check_sampling(
         (name for name in effects if abs(effects[name]) >= 1), key=lambda name: -abs(effects[name])
     )
     found = [WORDS[name][effects[name] > 0] for name in clear]
-    if _is_uneven(graph.labels[labelled], predicted, labelled, pool):
+    sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
+    is_quota, is_few = np.ptp(sizes) <= 0.1 * sizes.max(), labelled.sum() < FEWEST_LABELLED
+    if is_quota and not found and (is_few or _differ_in_size(predicted, pool & ~labelled)):
+        return Sampling(QUOTA, chance)
+    if not is_quota and _is_uneven(predicted, labelled, pool):
         # Labels of one class lie side by side, so uneven classes explain that they do.
         causes = sum(not name.endswith("labels") for name in clear[:1])
         found.insert(causes, "less evenly spread over the classes")
     if found:
         return Sampling(SELECTED, chance, list(dict.fromkeys(found)))
-    if labelled.sum() < FEWEST_LABELLED:
-        return Sampling(UNCHECKED, chance)
+    if is_few:
+        return Sampling(FEW_LABELS, chance)
     return Sampling.at_random(graph.labels >= 0, reviewed)
 
 
@@ -108,9 +113,13 @@ def _effect(trait: np.ndarray, labelled: np.ndarray) -> float:
     return float(lead / max(LEAST_EFFECT, STANDARD_ERRORS * error))
 
 
-def _is_uneven(
-    labels: np.ndarray, predicted: np.ndarray, labelled: np.ndarray, pool: np.ndarray
-) -> bool:
+def _differ_in_size(predicted: np.ndarray, plain: np.ndarray) -> bool:
+    """Equal counts of labels are a quota, unless the classes themselves are equally large."""
+    sizes = np.unique(predicted[plain], return_counts=True)[1]
+    return bool(np.std(np.log(sizes)) > UNEVEN_QUOTA)
+
+
+def _is_uneven(predicted: np.ndarray, labelled: np.ndarray, pool: np.ndarray) -> bool:
     classes = predicted.max() + 1
     shown, hidden = (
         np.bincount(predicted[pool & side], None, classes) for side in (labelled, ~labelled)
@@ -118,9 +127,6 @@ def _is_uneven(
     present = np.bincount(predicted[labelled], minlength=classes) > 0
     shown, hidden = shown[present], hidden[present] + 0.5
     odds, noise = np.log(shown / hidden), 1 / shown + 1 / hidden
-    # Where every class has as many labels as the next, a quota is at work, and chance is not.
-    if len(np.unique(np.unique(labels, return_counts=True)[1])) == 1:
-        return bool(np.std(np.log(hidden)) ** 2 - np.mean(noise) / 2 > UNEVEN_QUOTA**2)
     weights = 1 / (noise + UNEVEN**2)
     excess = np.square(odds - np.average(odds, weights=weights)) - noise
     return bool(np.average(excess, weights=weights) > UNEVEN**2)

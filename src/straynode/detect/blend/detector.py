@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from straynode.detect.blend.model import WEIGHTS, Model, smooth
+from straynode.detect.blend.model import WEIGHTS, Model
 from straynode.detect.blend.vectors import text_vectors
-from straynode.detect.blend.walk import Ground, Nodes
+from straynode.detect.blend.walk import Ground, Nodes, smooth
 from straynode.detect.folds import NO_NODES, Fold
 from straynode.detect.packing import pack
 from straynode.detect.recipe import Attempt, Evidence
@@ -19,6 +19,8 @@ from straynode.errors import InputError
 from straynode.graph.model import UNLABELLED, Graph
 
 PARTS = (*WEIGHTS, "words", "links", "link_trust", "smoothing", "filling", "check")
+# What a new node's text says travels this far along links among new nodes.
+HOPS = 4
 # A new node with few links is ranked against fitted nodes that were cut down to as few.
 LINK_COUNTS = (0, 1, 3, np.inf)
 
@@ -31,28 +33,35 @@ class Blend:
     def score(self, arrivals: Arrivals) -> Scores:
         """Each node against the fitted ones. Other new nodes count only if it links to them."""
         nodes = self.ground.place(arrivals.texts, arrivals.features, arrivals.to_old)
-        signals, outputs = self.model.evidence(nodes)
+        own, outputs = self.model.evidence(nodes)
+        signals = self.model.signals(nodes, own)
         if len(linked := np.flatnonzero(np.diff(arrivals.among.indptr))):
-            signals[linked], outputs[linked] = self._again(arrivals, nodes, signals, linked)
+            signals[linked], outputs[linked] = self._with_links(arrivals, nodes, signals, linked)
         return self.model.scores(signals, outputs)
 
     def judge(self, arrivals: Arrivals) -> Evidence:
-        standing = np.searchsorted(LINK_COUNTS, arrivals.degrees)
+        """Links among new nodes only steady a score, so they do not change its standing."""
+        standing = np.searchsorted(LINK_COUNTS, np.diff(arrivals.to_old.indptr))
         return replace(_evidence(self.score(arrivals)), standing=standing)
 
-    def _again(
+    def _with_links(
         self, arrivals: Arrivals, nodes: Nodes, signals: np.ndarray, linked: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Evidence on the `linked` new nodes, with the others standing in as fitted ones."""
         used = np.union1d(nodes.similar, arrivals.to_old.indices)
         ground = self.ground.beside(used, nodes, arrivals.degrees)
+        nodes = replace(nodes, similar=used.searchsorted(nodes.similar))
+        nodes = ground.relink(nodes, linked, arrivals.links(used)[linked])
         model = replace(
             self.model,
             passed_on=np.vstack([self.model.passed_on[used], signals[:, :-1]]),
             counted=np.pad(self.model.counted[used], (0, len(signals)), constant_values=1),
         )
-        nodes = replace(nodes, similar=used.searchsorted(nodes.similar))
-        return model.evidence(ground.relink(nodes, linked, arrivals.links(used)[linked]))
+        own, outputs = model.evidence(nodes)
+        for _ in range(HOPS):
+            signals = model.signals(nodes, own)
+            model.passed_on[len(used) + linked] = signals[:, :-1]
+        return signals, outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +90,7 @@ class Learning:
         nodes, classes = self.nodes, len(self.graph.classes)
         outputs = classify(labels, classes, nodes.vectors, nodes.context)[1]
         graph = replace(self.graph, labels=labels)
-        return check_sampling(graph, smooth(nodes, outputs, 0.5), nodes.similar, reviewed)
+        return check_sampling(graph, smooth(nodes.walk, outputs, 0.5), nodes.similar, reviewed)
 
     def learn(self, labels: np.ndarray, sampling: Sampling) -> tuple[Model, Scores]:
         classes = len(self.graph.classes)
@@ -122,7 +131,8 @@ class Learning:
             fewer = csr_array(kept, links.shape)[changed]
             fewer.eliminate_zeros()
             nodes = self.ground.relink(self.nodes, rows[changed], fewer)
-            found[standing:, changed] = model.scores(*model.evidence(nodes)).score
+            own, outputs = model.evidence(nodes)
+            found[standing:, changed] = model.scores(model.signals(nodes, own), outputs).score
         return np.vstack([found, scores.score[rows]])
 
 

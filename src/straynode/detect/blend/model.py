@@ -7,45 +7,53 @@ import numpy as np
 
 from straynode.detect.blend.classes import Clouds, with_plain_members
 from straynode.detect.blend.outliers import fit_outliers
-from straynode.detect.blend.walk import Nodes, step
+from straynode.detect.blend.walk import Nodes, smooth, step
 from straynode.detect.ridge import Ridge, classify
 from straynode.detect.sampling import RANDOM, Sampling
 from straynode.detect.task import Scores
 
-# Each pair is for labels that look like a random sample, and for labels that do not.
+# The columns are for a fitted node where labels look like a random sample, for one where they do
+# not, and for a new node, whose class may be missing from the fitted graph altogether.
+AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
-    "misfit": (0.6, 0.17),
-    "text_misfit": (0.2, 0.13),
-    "class_distance": (0.0, 0.28),
-    "class_doubt": (0.12, 0.35),
-    "isolation": (0.08, 0.07),
-    "outlier_match": (5.0, 5.0),
-    "label_gap": (0.3, 0.65),
-    "remoteness": (1.0, 1.0),
+    "misfit": (0.6, 0.17, 0.17),
+    "text_misfit": (0.2, 0.13, 0.27),
+    "class_distance": (0.0, 0.28, 0.1),
+    "class_doubt": (0.12, 0.35, 0.11),
+    "isolation": (0.08, 0.07, 0.28),
+    "outlier_match": (5.0, 5.0, 5.0),
+    "label_gap": (0.3, 0.65, 0.14),
+    "remoteness": (1.0, 1.0, 0.0),
 }
-RESTARTS, GAP_RESTARTS = (0.12, 0.28), (0.12, 0.35)
-# These are averaged over the walk. The last two signals are of the neighbours, and the node, alone.
-SMOOTHED = len(WEIGHTS) - 2
-# A new node's class may be missing from the fitted graph, so its own text counts for more.
-NEW_RESTART = 0.4
+RESTARTS, GAP_RESTARTS = (0.12, 0.28, 0.2), (0.12, 0.35)
+# The signals that a node has of itself, and that the walk averages.
+OWN = list(WEIGHTS)[:-2]
 # Where labels are random, a labelled node counts as this many deviations from the mean.
 VOUCHING = -2
-# A text is remote once its first three signals average this many deviations.
-REMOTE = 1.7
-FIRST_RESTART, FIRST_GAP = 0.4, 2
-TEXT_VOTE = 0.7
+# A text is remote once these signals, before any averaging, have a mean of that many deviations.
+OF_THE_TEXT, REMOTE = (
+    [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")],
+    1.7,
+)
+# A first, rough score decides which unlabelled nodes fill in their classes.
+ROUGH_RESTART, ROUGH_GAP = 0.4, 2
+# Beside the classifier that sees a node's context, the one by text has this say in its class.
+TEXT_VOTE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`passed_on` is what each fitted node tells its neighbours: its signals, then its gap."""
+    """`passed_on` is what each fitted node tells its neighbours: its `OWN` signals, then its gap.
+
+    A node that is not `counted` tells them nothing. `used` is 0 for a signal that is left out.
+    """
 
     in_context: Ridge
     by_text: Ridge
     clouds: Clouds
     means: np.ndarray
     scales: np.ndarray
-    weights: np.ndarray
+    used: np.ndarray
     passed_on: np.ndarray
     counted: np.ndarray
     outliers: Ridge | None = None
@@ -62,94 +70,80 @@ class Model:
     ) -> tuple[Self, Scores]:
         """The model, and its scores for `nodes`, which are the fitted ones."""
         is_random, labelled, context = sampling.kind == RANDOM, labels >= 0, nodes.context
-        # The graph's mean leans towards whatever has no labels, which is evidence only by chance.
-        origin = np.concatenate([part[labelled].mean(axis=0) for part in (nodes.vectors, context)])
-        in_context, near = classify(
-            labels, classes, nodes.vectors, context, origin=origin * (not is_random)
-        )
+        column, parts = AT_RANDOM if is_random else OTHERWISE, (nodes.vectors, context)
+        # The graph's own mean leans towards whatever has no labels, so it is a form of scarcity.
+        origin = None if is_random else np.hstack([part[labelled].mean(axis=0) for part in parts])
+        in_context, near = classify(labels, classes, *parts, origin=origin)
         by_text, alone = classify(labels, classes, nodes.features)
 
-        share, column = labelled.mean(), int(not is_random)
+        share = labelled.mean()
         missing = (sampling.chance - labelled) / np.sqrt(share * (1 - share) + 1e-3)
-        gap = smooth(nodes, missing[:, None].astype(np.float32), GAP_RESTARTS[column])
-        misfits = _standardised(-np.column_stack([near.max(axis=1), alone.max(axis=1)]))
-        first = smooth(nodes, misfits, FIRST_RESTART).sum(axis=1)
-        first += FIRST_GAP * (nodes.walk @ gap)[:, 0] * (without != "label_gap")
-        predicted = smooth(nodes, near + alone, 0.5).argmax(axis=1)
-        members = labels if without == "filling" else with_plain_members(labels, predicted, first)
-
+        missing = missing[:, None].astype(np.float32) * (without != "label_gap")
+        gap = smooth(nodes.walk, missing, GAP_RESTARTS[column])
+        members = labels if without == "filling" else _filled(nodes, labels, near, alone, gap)
+        left_out = (without, "" if outliers else "outlier_match")
         model = cls(
             in_context=in_context,
             by_text=by_text,
             clouds=Clouds.fit(members, nodes.features, nodes.points, context),
-            means=np.zeros(SMOOTHED, np.float32),
-            scales=np.ones(SMOOTHED, np.float32),
-            weights=np.array([pair[column] * (name != without) for name, pair in WEIGHTS.items()]),
+            means=np.zeros(len(OWN), np.float32),
+            scales=np.ones(len(OWN), np.float32),
+            used=np.array([name not in left_out for name in WEIGHTS], np.float32),
             passed_on=gap,
             counted=((~labelled | is_random) & (without != "smoothing")).astype(np.float32),
             outliers=outliers and fit_outliers(*outliers, nodes.vectors, labels),
         )
-        own = model._own(nodes, near, alone)
+        own = model._raw(nodes, near, alone)
         # An outlier's match means the same in any graph, so it keeps its scale.
         model.means[:-1], model.scales[:-1] = own.mean(axis=0)[:-1], own.std(axis=0)[:-1] + 1e-6
         own = (own - model.means) / model.scales
-        start = own.copy()
-        start[labelled] = np.append(np.full(SMOOTHED - 1, VOUCHING), 0)
-        passed_on = smooth(nodes, start, RESTARTS[column], model.counted)
+        vouching = np.append(np.full(len(OWN) - 1, VOUCHING), 0).astype(np.float32)
+        told = np.where(labelled[:, None], vouching, own)
+        passed_on = smooth(nodes.walk, told, RESTARTS[column], model.counted)
         model = replace(model, passed_on=np.hstack([passed_on, gap]))
-        return model, model.scores(
-            model._signals(nodes, own, RESTARTS[column]), _votes(near, alone)
-        )
+        signals = model.signals(nodes, own, column)
+        return model, model.scores(signals, near + TEXT_VOTE * alone, column)
 
     def evidence(self, nodes: Nodes) -> tuple[np.ndarray, np.ndarray]:
-        """For new nodes, a column a signal and a column a class."""
+        """For new nodes, a column for each of the `OWN` signals, and a column a class."""
         near = self.in_context.outputs(nodes.vectors, nodes.context)
         alone = self.by_text.outputs(nodes.features)
-        own = (self._own(nodes, near, alone) - self.means) / self.scales
-        return self._signals(nodes, own, NEW_RESTART), _votes(near, alone)
+        own = (self._raw(nodes, near, alone) - self.means) / self.scales
+        return own, near + TEXT_VOTE * alone
 
-    def scores(self, signals: np.ndarray, outputs: np.ndarray) -> Scores:
-        weighted = signals * self.weights
-        named = {
-            name: column
-            for name, column, weight in zip(WEIGHTS, weighted.T, self.weights, strict=True)
-            if weight and (self.outliers or name != "outlier_match")
-        }
+    def signals(self, nodes: Nodes, own: np.ndarray, column: int = NEW) -> np.ndarray:
+        """A node's own gap is left out: that it has no label is no evidence against it."""
+        restart, padded = RESTARTS[column], np.pad(own, ((0, 0), (0, 1)))
+        signals = step(nodes.walk, self.passed_on, padded, restart, self.counted)
+        signals[:, -1] /= 1 - restart
+        return np.column_stack([signals, (own[:, OF_THE_TEXT].mean(axis=1) - REMOTE).clip(0)])
+
+    def scores(self, signals: np.ndarray, outputs: np.ndarray, column: int = NEW) -> Scores:
+        weighted = signals * self.used * [weights[column] for weights in WEIGHTS.values()]
+        parts = zip(WEIGHTS, weighted.T, self.used, strict=True)
+        named = {name: values for name, values, used in parts if used}
         return Scores(weighted.sum(axis=1), outputs.argmax(axis=1), named, outputs)
 
-    def _own(self, nodes: Nodes, near: np.ndarray, alone: np.ndarray) -> np.ndarray:
+    def _raw(self, nodes: Nodes, near: np.ndarray, alone: np.ndarray) -> np.ndarray:
         match = self.outliers.outputs(nodes.vectors) if self.outliers else 0 * near
-        return np.column_stack(
-            [
-                *(-near.max(axis=1), -alone.max(axis=1), self.clouds.distance(nodes.features)),
-                *(self.clouds.doubt(nodes.points, nodes.context), nodes.isolation),
-                match.max(axis=1),
-            ]
-        )
-
-    def _signals(self, nodes: Nodes, own: np.ndarray, restart: float) -> np.ndarray:
-        """A node's own gap is left out: that it has no label is no evidence against it."""
-        signals = step(
-            nodes.walk, self.passed_on, np.pad(own, ((0, 0), (0, 1))), restart, self.counted
-        )
-        signals[:, -1] /= 1 - restart
-        return np.column_stack([signals, (own[:, :3].mean(axis=1) - REMOTE).clip(0)])
+        signals = {
+            "misfit": -near.max(axis=1),
+            "text_misfit": -alone.max(axis=1),
+            "class_distance": self.clouds.distance(nodes.features),
+            "class_doubt": self.clouds.doubt(nodes.points, nodes.context),
+            "isolation": nodes.isolation,
+            "outlier_match": match.max(axis=1),
+        }
+        return np.column_stack([signals[name] for name in OWN])
 
 
-def smooth(
-    nodes: Nodes, own: np.ndarray, restart: float, counted: np.ndarray | None = None
+def _filled(
+    nodes: Nodes, labels: np.ndarray, near: np.ndarray, alone: np.ndarray, gap: np.ndarray
 ) -> np.ndarray:
-    """Walks until about a sixth of the weight is still under way."""
-    mask = 1 if counted is None else counted[:, None]
-    values = own * mask
-    for _ in range(round(1.6 / restart)):
-        values = step(nodes.walk, values, own, restart, counted) * mask
-    return values
-
-
-def _votes(near: np.ndarray, alone: np.ndarray) -> np.ndarray:
-    return near + TEXT_VOTE * alone
-
-
-def _standardised(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-6)
+    misfits = -np.column_stack([near.max(axis=1), alone.max(axis=1)])
+    misfits = (misfits - misfits.mean(axis=0)) / (misfits.std(axis=0) + 1e-6)
+    rough = (
+        smooth(nodes.walk, misfits, ROUGH_RESTART).sum(axis=1)
+        + ROUGH_GAP * (nodes.walk @ gap)[:, 0]
+    )
+    return with_plain_members(labels, smooth(nodes.walk, near + alone, 0.5).argmax(axis=1), rough)

@@ -22,6 +22,8 @@ ONE_SIDED = 0.3
 STAYING = 1.0
 HUB_POWER = 0.4
 TEXT_AMONG_LINKS = 0.1
+# A new node's class may be missing from the fitted graph, so similar texts say less of it.
+NEW_BY_TEXT = 0.3
 # The walk's share of steps along links rises from none to the most between these agreements.
 AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 AGREEMENT_SAMPLE = 20_000
@@ -123,7 +125,10 @@ class Ground:
             surroundings=np.vstack([self.surroundings[used], new.surroundings]),
         )
 
-    def walk(self, similar: np.ndarray, closeness: np.ndarray, links: csr_array) -> csr_array:
+    def walk(
+        self, similar: np.ndarray, closeness: np.ndarray, links: csr_array, by_text: float = 1
+    ) -> csr_array:
+        """Only the share `by_text` of the steps to similar texts is taken."""
         mutual = closeness >= self.reach[similar]
         weights = (ONE_SIDED + mutual) * self.text_weight[similar]
         stays = STAYING * self.text_weight[similar].mean(axis=1)
@@ -132,12 +137,11 @@ class Ground:
         own = _damped(np.diff(links.indptr))
         # A step along a link may go to a similar text too, so that an isolated node can take one.
         a_link = self.link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
-        a_text = (1 - self.link_share + TEXT_AMONG_LINKS * a_link) / (weights.sum(axis=1) + stays)
+        a_text = by_text * (1 - self.link_share + TEXT_AMONG_LINKS * a_link)
+        weights *= (a_text / (weights.sum(axis=1) + stays))[:, None]
         starts = np.arange(0, similar.size + 1, self.neighbours)
-        by_text = csr_array(
-            ((weights * a_text[:, None]).ravel(), similar.ravel(), starts), links.shape
-        )
-        return (scaled(links, own * a_link) + by_text).astype(np.float32)
+        to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
+        return (scaled(links, own * a_link) + to_texts).astype(np.float32)
 
     def _linked(
         self,
@@ -150,6 +154,7 @@ class Ground:
     ) -> Nodes:
         walk = self.walk(similar, closeness, links)
         surroundings = step(walk, self.surroundings, points, CONTEXT_RESTART)
+        walk = self.walk(similar, closeness, links, NEW_BY_TEXT)
         return Nodes(features, vectors, points, similar, closeness, walk, surroundings)
 
 
@@ -169,6 +174,17 @@ def step(
     mean *= 1 - restart
     mean += (1 - (1 - restart) * moved)[:, None] * own
     return mean
+
+
+def smooth(
+    walk: csr_array, own: np.ndarray, restart: float, counted: np.ndarray | None = None
+) -> np.ndarray:
+    """Takes steps until about a sixth of the weight is still under way."""
+    mask = np.float32(1) if counted is None else counted[:, None]
+    values = own * mask
+    for _ in range(round(1.6 / restart)):
+        values = step(walk, values, own, restart, counted) * mask
+    return values
 
 
 def link_agreement(
