@@ -20,12 +20,14 @@ import numpy as np
 import pandas as pd
 
 from straynode.detect import classifier
+from straynode.detect.blend.detector import PARTS as ALL_PARTS
 from straynode.detect.methods import blend, grasp
 from straynode.detect.task import Outliers, Scores, Task
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.errors import exit_on_error
 from straynode.graph.example import build_example
+from straynode.graph.labellings import LABELLINGS
 from straynode.graph.model import Graph, undirected
 from straynode.graph.split import Truth, split_nodes
 from straynode.graph.tables import read_graph, read_outliers
@@ -33,7 +35,7 @@ from straynode.report.metrics import auroc
 from straynode.report.tables import Number, Table
 
 REGIMES = ["abundant", "rare", "unseen"]
-PARTS = [part for part in blend.PARTS if part != "outlier_match"]
+PARTS = [part for part in ALL_PARTS if part != "outlier_match"]
 SMALLEST_KNOWN, MOST_KNOWN = 40, 6
 KNOWN_TEXTS = 60
 Figures = Iterator[tuple[str, float]]
@@ -48,10 +50,12 @@ class Case:
     seed: int
     embed: Callable[[list[str]], np.ndarray]
     labels_per_class: int | None = None
+    labelling: str = "random"
 
     def tasks(self) -> tuple[Task, Task, Truth]:
         """The task to fit on, the one to score, and the truth."""
-        options = {name: getattr(self, name) for name in ("regime", "seed", "labels_per_class")}
+        keys = ("regime", "labelling", "seed", "labels_per_class")
+        options = {name: getattr(self, name) for name in keys}
         split, truth = split_nodes(self.graph, self.known, **options)
         features, whole = self.features[split.nodes], split.visible(self.graph, late=True)
         late = Task(whole, features, split.train, split.validation, self.seed)
@@ -144,6 +148,7 @@ def main() -> None:
     parser.add_argument("graphs", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201, 202])
     parser.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
+    parser.add_argument("--labellings", nargs="+", choices=LABELLINGS, default=["random"])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="to leave out")
     parser.add_argument("--known", nargs="+", help="the known classes")
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="of outliers")
@@ -158,13 +163,15 @@ def main() -> None:
     }
     runs = []
     for folder in asked.graphs:
-        files = folder / "nodes.csv", folder / "edges.csv"
+        edges = folder / "edges.csv"
+        files = folder / "nodes.csv", edges if edges.exists() else None
         graph = build_example() if folder == Path("example") else read_graph(*files)[0]
         features = embed(graph.texts)
-        for regime, seed in product(asked.regimes, asked.seeds):
+        for regime, labelling, seed in product(asked.regimes, asked.labellings, asked.seeds):
             known = asked.known or draw_known(graph, seed)
-            figures = studies[asked.study](Case(graph, features, known, regime, seed, embed))
-            runs += [(row, folder.name, regime, figure) for row, figure in figures]
+            case = Case(graph, features, known, regime, seed, embed, labelling=labelling)
+            column = labelling if len(asked.labellings) > 1 else regime
+            runs += [(row, folder.name, column, auc) for row, auc in studies[asked.study](case)]
     table = pd.DataFrame(runs, columns=["row", "graph", "regime", "auroc"])
     columns = ["regime", "graph"] if len(asked.graphs) > 1 else ["regime"]
     print(tabulate(asked.study, table, columns).markdown())

@@ -1,109 +1,153 @@
-"""Measures the error rates of `straynode detect` and `score` on fully labelled graphs.
+"""Measures the flags of `straynode detect` and `score` on the splits that a config lists.
 
-    python benchmarks/calibration.py DATA/cora DATA/citeseer --cache cache --processes 2
+    python benchmarks/calibration.py benchmarks/field.yaml --processes 2 --runs runs.tsv
 
-A folder holds nodes.csv and edges.csv. Each seed labels a fifth of the known classes' nodes, and
-the rest are judged by the functions that the two commands call. Rates are in percent.
+The workflow measures a method's scores. This also calibrates them, by the functions that the two
+commands call, and sets them beside the two plain scripts. Figures are in percent.
 """
 
 import argparse
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from straynode.config import Config, merge, parse_config
 from straynode.detect.conformal import flag
-from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_new, judge_unlabelled
-from straynode.detect.folds import deal_folds
+from straynode.detect.fitting import fit_detector
+from straynode.detect.methods import logistic, nearest
+from straynode.detect.newcomers import Judge
+from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
-from straynode.encode.spec import EncoderSpec
+from straynode.detect.task import Task
 from straynode.encode.texts import embed_texts
 from straynode.errors import exit_on_error
-from straynode.graph.catalog import CATALOG
 from straynode.graph.model import Graph
 from straynode.graph.split import split_nodes
 from straynode.graph.tables import read_graph
-from straynode.report.tables import Number, Table, mean_spread
-from straynode.store.code import Sources
-from straynode.workflow.flags import recipe_of
-from straynode.workflow.methods import describe_method
+from straynode.report.metrics import auroc
+from straynode.report.tables import Number, Table
+from straynode.workflow.config_files import parse_yaml, read_config_file
 
-KNOWN = {
-    **{name: list(source.known) for name, source in CATALOG.items()},
-    "wikispeedia": ["Science", "Geography", "People", "Everyday life"],
-    "arxiv_2023": ["cs.CV", "cs.CL", "cs.RO", "cs.IT", "cs.CR", "cs.NA"],
+RECIPE = Recipe(BLEND, BLEND)
+SCRIPTS = {"nearest": nearest, "logistic": logistic}
+CELL = ["dataset", "case", "labelling"]
+COLUMNS = {
+    "auroc": "AUROC",
+    "script": "Better script",
+    "alarms": "False alarms",
+    "found": "Found",
+    "discoveries": "False discoveries at FDR 10%",
+    "accuracy": "Accuracy",
+    "miscalibration": "Confidence is off by",
 }
-REGIMES = ["abundant", "rare", "unseen"]
-FIGURES = ["False alarms", "Found", "False discoveries at FDR 10%", "Found at FDR 10%"]
+BINS = 10
 
 
-def measure(
-    graph: Graph, features: np.ndarray, known: list[str], method: str, cell: tuple[str, int]
-) -> list[dict]:
-    regime, seed = cell
-    split, truth = split_nodes(graph, known, regime=regime, seed=seed)
-    recipe = Recipe(**recipe_of(describe_method(Sources(), method, {}), {}, seed))
-    features = features[split.nodes]
-    whole = recipe.task(split.visible(graph), features[: split.present])
-    folds = deal_folds(whole.graph.labels, seed)
+def measure(config: Config, cell: tuple[str, str, str, int]) -> list[dict]:
+    name, regime, labelling, seed = cell
+    data = config.dataset(name)
+    graph, features = _read(data.nodes, data.edges, config.encoder, config.cache)
+    limits = data.model_dump(include={"most_known", "present_from"})
+    split, truth = split_nodes(
+        graph, data.known, regime=regime, labelling=labelling, seed=seed, **limits
+    )
+    features, old = features[split.nodes], split.present
+    early, late = split.visible(graph), split.visible(graph, late=True)
+    fitted = fit_detector(replace(RECIPE, seed=seed), RECIPE.task(early, features[:old]))
     if regime != "unseen":
-        verdicts = {regime: judge_unlabelled(recipe, whole, folds)}
+        cases = {regime: fitted.findings.set_index("node")}
     else:
-        models, late = fit_for_new_nodes(recipe, whole, folds), split.visible(graph, late=True)
-        graphs = {"with edges": late, "no edges": replace(late, edges=whole.graph.edges)}
-        verdicts = {
-            f"unseen, {case}": judge_new(recipe, models, recipe.task(new, features), split.present)
-            for case, new in graphs.items()
-        }
-    rows, unknown = [], truth.labels < 0
-    for case, table in verdicts.items():
-        p_values = table.set_index("node")["p_value"][truth.test].to_numpy()
-        alarms, discoveries = flag(p_values, Rate()), flag(p_values, Rate(fdr=0.1))
-        false_share = (discoveries & ~unknown).sum() / max(1, discoveries.sum())
-        shares = alarms[~unknown].mean(), alarms[unknown].mean(), false_share
-        figures = 100 * np.array([*shares, discoveries[unknown].mean()])
-        rows.append({"case": case, "labels": int((split.labels >= 0).sum())})
-        rows[-1] |= dict(zip(FIGURES, figures, strict=True))
-    return rows
+        judge, links, cases = Judge(RECIPE, early, features[:old], fitted), late.adjacency[old:], {}
+        for case, kept in (("unseen, with edges", slice(None)), ("unseen, no edges", slice(0))):
+            ends = (side[kept] for side in links.nonzero())
+            arrivals = fitted.copies.arrivals(late.texts[old:], features[old:], *ends)
+            cases[case] = judge.findings(arrivals).set_axis(range(old, len(late)))
+    task, unknown = Task(late, features, split.train, split.validation), truth.labels < 0
+    scripts = {
+        name: auroc(script.score(script.fit(task), task).score[truth.test], unknown)
+        for name, script in SCRIPTS.items()
+    }
+    names = {"dataset": name, "labelling": labelling, "seed": seed, "basis": fitted.basis.kind}
+    return [
+        names | {"case": case} | scripts | _figures(found.loc[truth.test], truth.labels)
+        for case, found in cases.items()
+    ]
+
+
+def _figures(found: pd.DataFrame, labels: np.ndarray) -> dict[str, float]:
+    p_values, unknown = found["p_value"].fillna(1).to_numpy(), labels < 0
+    flagged, discovered = flag(p_values, Rate()), flag(p_values, Rate(fdr=0.1))
+    right = (found["predicted"] == labels).to_numpy()[~unknown]
+    confidence = found["confidence"].fillna(0).to_numpy()[~unknown]
+    bins = (confidence * BINS).astype(int).clip(max=BINS - 1)
+    shares = {
+        "alarms": flagged[~unknown].mean(),
+        "found": flagged[unknown].mean(),
+        "discoveries": (discovered & ~unknown).sum() / max(1, discovered.sum()),
+        "accuracy": right.mean(),
+        "miscalibration": np.abs(np.bincount(bins, confidence - right)).sum() / len(right),
+    }
+    score = found["score"].fillna(0).to_numpy()
+    return {"auroc": auroc(score, unknown)} | {name: 100 * share for name, share in shares.items()}
+
+
+@cache
+def _read(
+    nodes: Path, edges: Path | None, encoder: object, folder: Path
+) -> tuple[Graph, np.ndarray]:
+    graph = read_graph(nodes, edges)[0]
+    return graph, embed_texts(graph.texts, encoder, folder)
+
+
+def tables(runs: pd.DataFrame) -> list[Table]:
+    cells = runs.groupby(CELL, sort=False).mean(numeric_only=True).reset_index()
+    cells["script"] = cells[list(SCRIPTS)].max(axis=1)
+    rows = [[*row[CELL], *map(Number, row[list(COLUMNS)])] for _, row in cells.iterrows()]
+    found = [Table("Each cell", ["Data set", "Regime", "Labelling", *COLUMNS.values()], rows)]
+    if len(field := cells[cells["labelling"] != "random"]):
+        ratio = np.exp(np.log((100 - field["auroc"]) / (100 - field["script"])).mean())
+        overall = [
+            ["Field error ratio", Number(ratio, digits=2)],
+            [
+                "Smallest lead over the better script",
+                Number((cells["auroc"] - cells["script"]).min()),
+            ],
+            [
+                "Most false alarms, but for easy",
+                Number(cells[cells["labelling"] != "easy"]["alarms"].max()),
+            ],
+            ["Found, mean but for random", Number(field["found"].mean())],
+        ]
+        found.append(Table("Over the cells", ["Figure", "Value"], overall))
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("graphs", type=Path, nargs="+", help="folders")
-    parser.add_argument(
-        "--known", nargs="+", help=f"needed but for folders named {', '.join(KNOWN)}"
-    )
-    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(10)))
-    parser.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
-    parser.add_argument("--method", default="blend")
-    parser.add_argument("--cache", type=Path, default=Path("cache"), help="for embeddings")
+    parser.add_argument("config", type=Path, help="its data sets must be files")
+    parser.add_argument("--set", default="{}", help="YAML that changes the config")
+    parser.add_argument("--runs", type=Path, help="a .tsv file for every run's figures")
     parser.add_argument("--processes", type=int, default=1)
     asked = parser.parse_args()
-    for folder in asked.graphs:
-        if not (known := asked.known or KNOWN.get(folder.name)):
-            parser.error(f"give the known classes of {folder} with --known")
-        graph = read_graph(folder / "nodes.csv", folder / "edges.csv")[0]
-        features = embed_texts(graph.texts, EncoderSpec(), asked.cache)
-        run = partial(measure, graph, features, known, asked.method)
-        with ProcessPoolExecutor(asked.processes) as pool:
-            cells = pool.map(run, product(asked.regimes, asked.seeds))
-            runs = pd.DataFrame([row for rows in cells for row in rows])
-        rows = [
-            [
-                *(case, int(part["labels"].iloc[0]), len(part)),
-                *(mean_spread(part[name]) for name in FIGURES),
-                Number(part[FIGURES[0]].max()),
-            ]
-            for case, part in runs.groupby("case", sort=False)
-        ]
-        columns = ["Regime", "Labels", "Seeds", *FIGURES, "Most false alarms"]
-        print(Table(folder.name, columns, rows).markdown())
-        sys.stdout.flush()
+    config = parse_config(merge(read_config_file(asked.config), parse_yaml(asked.set, "--set")))
+    grid = config.detection
+    cells = [
+        (name, *cell)
+        for name in grid.datasets
+        for cell in product(grid.regimes, grid.labellings_of(name), grid.seeds)
+    ]
+    with ProcessPoolExecutor(asked.processes) as pool:
+        runs = pd.DataFrame(
+            [row for rows in pool.map(partial(measure, config), cells) for row in rows]
+        )
+    if asked.runs:
+        runs.to_csv(asked.runs, sep="\t", index=False)
+    print(*(table.markdown() for table in tables(runs)), sep="\n")
 
 
 if __name__ == "__main__":

@@ -33,17 +33,18 @@ class Judge:
         self, ids: list[str], arrivals: Arrivals, blank: np.ndarray, rate: Rate, groups: list[Group]
     ) -> pd.DataFrame:
         """The `blank` nodes have no text, and are set apart. A flagged node may join a group."""
-        if self.fitted.calibration is None:
-            found = guessed(self.graph, self.features, arrivals.features)
-        else:
-            evidence = self._method.judge(arrivals)
-            found = findings_of(evidence, self.fitted.calibration, self._copied(arrivals))
-        found = spread(found, np.where(blank, SET_APART, np.arange(len(ids))))
+        found = spread(self.findings(arrivals), np.where(blank, SET_APART, np.arange(len(ids))))
         flagged, numbers = flagged_among(found, rate), np.zeros(len(ids), np.int64)
         if groups and flagged.any():
             numbers[flagged] = self._joined(arrivals, np.flatnonzero(flagged), groups)
         found["group"], features = numbers, arrivals.features[flagged]
         return queue(found, ids, arrivals.texts, flagged, features, self._examples, groups)
+
+    def findings(self, arrivals: Arrivals) -> pd.DataFrame:
+        if self.fitted.calibration is None:
+            return guessed(self.graph, self.features, arrivals.features)
+        evidence = self._method.judge(arrivals)
+        return findings_of(evidence, self.fitted.calibration, self._copied(arrivals))
 
     def _joined(self, arrivals: Arrivals, rows: np.ndarray, groups: list[Group]) -> np.ndarray:
         used = np.unique(arrivals.to_old.indices)

@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, get_lapack_funcs
 from straynode.encode.cosine import unit
 
 LINEAR_TERM = 0.25
-PENALTY = 0.3
+PENALTY = 0.4
 # A class's penalty grows as this power of its size, so that a small class is predicted too.
 BALANCE = 0.75
 LANDMARKS, MOST_EXAMPLES = 2_500, 12_000

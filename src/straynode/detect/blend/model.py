@@ -17,24 +17,23 @@ from straynode.detect.task import Scores
 AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
     "misfit": (0.6, 0.17, 0.17),
-    "text_misfit": (0.2, 0.13, 0.27),
+    "text_misfit": (0.12, 0.13, 0.27),
     "class_distance": (0.0, 0.28, 0.1),
-    "class_doubt": (0.12, 0.35, 0.11),
-    "isolation": (0.08, 0.07, 0.28),
+    "class_doubt": (0.2, 0.35, 0.11),
+    "isolation": (0.06, 0.07, 0.28),
     "outlier_match": (5.0, 5.0, 5.0),
-    "label_gap": (0.3, 0.65, 0.14),
+    "label_gap": (0.22, 0.65, 0.14),
     "remoteness": (1.0, 1.0, 0.0),
 }
 RESTARTS, GAP_RESTARTS = (0.12, 0.28, 0.2), (0.12, 0.35)
+GAP_BY_TEXT = (2, 0)
 # The signals that a node has of itself, and that the walk averages.
 OWN = list(WEIGHTS)[:-2]
 # Where labels are random, a labelled node counts as this many deviations from the mean.
 VOUCHING = -2
 # A text is remote once these signals, before any averaging, have a mean of that many deviations.
-OF_THE_TEXT, REMOTE = (
-    [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")],
-    1.7,
-)
+OF_THE_TEXT = [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")]
+REMOTE = 1.9
 # A first, rough score decides which unlabelled nodes fill in their classes.
 ROUGH_RESTART, ROUGH_GAP = 0.4, 2
 # Beside the classifier that sees a node's context, the one by text has this say in its class.
@@ -79,7 +78,9 @@ class Model:
         share = labelled.mean()
         missing = (sampling.chance - labelled) / np.sqrt(share * (1 - share) + 1e-3)
         missing = missing[:, None].astype(np.float32) * (without != "label_gap")
-        gap = smooth(nodes.walk, missing, GAP_RESTARTS[column])
+        # Links are few, so the labels of similar texts give a steadier count.
+        alike = missing[nodes.similar].mean(axis=1)[nodes.similar].mean(axis=1)
+        gap = smooth(nodes.walk, missing + GAP_BY_TEXT[column] * alike, GAP_RESTARTS[column])
         members = labels if without == "filling" else _filled(nodes, labels, near, alone, gap)
         left_out = (without, "" if outliers else "outlier_match")
         model = cls(

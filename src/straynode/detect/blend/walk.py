@@ -18,9 +18,7 @@ from straynode.graph.model import Graph
 NEIGHBOURS, CLOSEST = 20, 10
 # The weight of a similar text that has nearer neighbours of its own, beside 1 for the others.
 ONE_SIDED = 0.3
-# A text whose neighbours all have nearer ones keeps some of its steps to itself.
-STAYING = 1.0
-HUB_POWER = 0.4
+HUB_POWER = 0.3
 TEXT_AMONG_LINKS = 0.1
 # A new node's class may be missing from the fitted graph, so similar texts say less of it.
 NEW_BY_TEXT = 0.3
@@ -131,14 +129,13 @@ class Ground:
         """Only the share `by_text` of the steps to similar texts is taken."""
         mutual = closeness >= self.reach[similar]
         weights = (ONE_SIDED + mutual) * self.text_weight[similar]
-        stays = STAYING * self.text_weight[similar].mean(axis=1)
         to_links = links.data * self.link_weight[links.indices]
         links = csr_array((to_links, links.indices, links.indptr), links.shape)
         own = _damped(np.diff(links.indptr))
         # A step along a link may go to a similar text too, so that an isolated node can take one.
         a_link = self.link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
         a_text = by_text * (1 - self.link_share + TEXT_AMONG_LINKS * a_link)
-        weights *= (a_text / (weights.sum(axis=1) + stays))[:, None]
+        weights *= (a_text / weights.sum(axis=1))[:, None]
         starts = np.arange(0, similar.size + 1, self.neighbours)
         to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
         return (scaled(links, own * a_link) + to_texts).astype(np.float32)
