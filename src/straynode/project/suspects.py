@@ -22,6 +22,7 @@ RIDGE_WEIGHT = 2
 # A mistaken reviewer chooses among a few plausible classes, however many there are.
 PLAUSIBLE_CLASSES = 5
 FIRST_GUESS, ROUNDS = 0.05, 10
+WORTH_A_LOOK = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,8 @@ class Suspects:
 
     @property
     def probable(self) -> int:
-        """How many of the first are more likely wrong than right."""
-        return int(np.count_nonzero(self.doubt > 0.5))
+        """How many of the first are worth a second look."""
+        return int(np.count_nonzero(self.doubt > WORTH_A_LOOK))
 
 
 def find_suspects(learner: Learner, labels: np.ndarray, classes: int) -> Suspects:
