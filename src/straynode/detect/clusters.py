@@ -26,6 +26,9 @@ from straynode.graph.model import Graph
 NONE = -1
 SMALLEST, MOST_SEEDS, NEIGHBOURS = 3, 3_000, 10
 ROUNDS, REWHITENED_AT, SHRINKAGE = 6, 2, 3
+# A cluster is clearly a class from this share of a large class's size. It then takes in any node
+# that is nearer to it than to every class, by more where the known classes crowd each other.
+CLEAR_SIZE, CLEAR_SHRINKAGE, CLEAR_MARGIN, SCORE_BONUS = 0.25, 1, 0.3, 0.03
 # Scores above the first may join a cluster, and those below the second stand for their class.
 DOUBTFUL, ORDINARY = 0.4, 0.85
 SCORE_RANGE = (-1, 4)
@@ -42,27 +45,28 @@ PRIOR_MEMBERS, PRIOR_SCORE = 2, 1.5
 # The log-odds at which a node joins: lower while clusters still grow.
 JOINS_AT_FIRST, JOINS_AT_LAST = -1.2, -0.8
 JOINING = {
-    "constant": -10.84,
-    "margin": 1.6,
-    "typicality": 1.45,
-    "score": 0.69,
-    "labels_nearby": -0.13,
-    "size": 2.21,
-    "cluster_score": 3.34,
-    "cluster_score_by_size": -0.74,
-    "cluster_labels_nearby": 1.88,
-    "cluster_labels_nearby_by_size": -1.63,
+    "constant": -5.1,
+    "margin": 1.45,
+    "typicality": 1.53,
+    "score": 0.7,
+    "labels_nearby": -0.1,
+    "size": 0.66,
+    "cluster_score": 1.18,
+    "cluster_score_by_size": -0.14,
+    "cluster_labels_nearby": -0.18,
+    "cluster_labels_nearby_by_size": -0.97,
 }
 MERGING = {
-    "constant": 2.67,
-    "similarity": 0.08,
-    "alignment": 1.1,
-    "crowding": -2.78,
-    "larger": -0.36,
-    "contact": 2.88,
-    "contact_by_size": 1.13,
-    "size": 0.56,
-    "oversize": -2.9,
+    "constant": 3.3,
+    "similarity": -0.38,
+    "alignment": 1.6,
+    "crowding": -1.3,
+    "larger": -0.35,
+    "contact": 3.5,
+    "contact_by_size": 0.65,
+    "size": 0.3,
+    "oversize": -3.0,
+    "rarity": -1.2,
 }
 
 
@@ -123,6 +127,7 @@ def cluster(
         nearest, odds = _joining(compared, clusters, known, around, scales)
         bar = JOINS_AT_LAST if turn == ROUNDS - 1 else JOINS_AT_FIRST
         clusters = _large_enough(around.doubtful[odds > bar], nearest[odds > bar], len(graph))
+    clusters = _filled(points, clusters, known, graph.labels, around)
     nodes = np.flatnonzero(np.isin(clusters, clusters[flagged]) & (clusters != NONE))
     return _large_enough(nodes, clusters[nodes], len(graph))
 
@@ -169,6 +174,30 @@ def _seeds(points: np.ndarray, flagged: np.ndarray, scales: Scales) -> np.ndarra
     return _large_enough(nodes, clumps, len(points))
 
 
+def _filled(
+    points: np.ndarray,
+    clusters: np.ndarray,
+    known: np.ndarray,
+    labels: np.ndarray,
+    around: Surroundings,
+) -> np.ndarray:
+    """Clear clusters also take the unlabelled nodes that the detector took for ordinary."""
+    sizes = np.bincount(clusters[clusters != NONE])
+    if not (is_clear := sizes >= CLEAR_SIZE * around.class_size).any():
+        return clusters
+    points, first = whitened(points, _after(known, clusters), CLEAR_SHRINKAGE), known.max() + 1
+    scales = Scales.of(points, labels)
+    bar = CLEAR_MARGIN * scales.between / scales.within - SCORE_BONUS * (around.scores - 1)
+    for _ in range(2):
+        everyone = _after(known, clusters)
+        sums = class_sums(points, everyone, first + len(sizes))
+        closeness = _closeness(points, sums, everyone) / math.sqrt(scales.within)
+        nearest = closeness[:, first:].argmax(axis=1)
+        margin = closeness[:, first:].max(axis=1) - closeness[:, :first].max(axis=1)
+        clusters = np.where((labels < 0) & is_clear[nearest] & (margin > bar), nearest, clusters)
+    return clusters
+
+
 def _merged(
     points: np.ndarray, clusters: np.ndarray, around: Surroundings, scales: Scales
 ) -> np.ndarray:
@@ -211,6 +240,7 @@ def _merging(
         contact_by_size=contact * np.log(smaller),
         size=size.clip(-2.5),
         oversize=size.clip(0),
+        rarity=np.clip(1 - np.log(sizes.sum() / around.class_size), 0, 2),
     )
     related = (alignment > LEAST_ALIGNMENT) & ~np.eye(len(sizes), dtype=bool)
     return np.where(related, odds, -np.inf)
