@@ -4,8 +4,8 @@ Tight clumps of flagged nodes are the seeds. In each round, clusters that look l
 merge, and every doubtful node joins its nearest cluster or none. A clump of false alarms loses
 its members, while a new class also gains those of its nodes that were not flagged.
 
-Both decisions are logistic models, fitted on public data sets with held-out classes. They read
-ratios to the known classes' own similarities and sizes, and so suit any encoder.
+Both decisions are logistic models, fitted and tuned on public data sets with held-out classes. They
+read ratios to the known classes' own similarities and sizes, and so suit any encoder.
 """
 
 import math

@@ -81,7 +81,7 @@ def find_groups(
     The others are numbered from the largest down, after `earlier`'s and after `last_number`.
     """
     origin = labelled_mean(graph, features)
-    members = _members(graph, features, judged, np.arange(len(graph)))
+    members = _members(graph, features, judged)
     found = _described(graph, features, members, origin)
     return numbered(found, earlier, max([last_number, *(group.number for group in earlier)]))
 
@@ -118,10 +118,8 @@ def numbers_of(groups: Sequence[Group], ids: list[str]) -> np.ndarray:
     return np.array([numbers.get(id_, 0) for id_ in ids], np.int64)
 
 
-def _members(
-    graph: Graph, features: np.ndarray, judged: Judged, nodes: np.ndarray
-) -> list[np.ndarray]:
-    """The clusters among `nodes`, largest first."""
+def _members(graph: Graph, features: np.ndarray, judged: Judged) -> list[np.ndarray]:
+    """The clusters, largest first."""
     if np.count_nonzero(judged.flagged) < 2:
         return []
     from straynode.detect.clusters import cluster
@@ -130,7 +128,7 @@ def _members(
     flagged = np.zeros(len(graph), bool)
     scores[judged.nodes], known[judged.nodes] = judged.scores, judged.predicted
     flagged[judged.nodes] = judged.flagged
-    nodes = _shuffled(graph, nodes)
+    nodes = _shuffled(graph, np.arange(len(graph)))
     clusters = cluster(
         graph.subgraph(nodes), features[nodes], scores[nodes], known[nodes], flagged[nodes]
     )

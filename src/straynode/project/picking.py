@@ -17,10 +17,13 @@ from straynode.project.learner import NO_CLASS, OTHER, SKIPPED, Beliefs, Learner
 
 CANDIDATES = 1_000
 # The log-odds of a new class, up to a constant, as fitted on simulated review sessions.
-UNSEEN, SCORE, CONFIDENCE, LIKE_A_VERDICT = 0.5, 0.75, -1.6, -1.9
-SCORE_RANGE, TELLING_SCORE = (-2, 5), 2
+SCORE, CONFIDENCE, LIKE_A_VERDICT, LIKE_A_LABEL = 1.6, -1.2, -2.8, -0.33
+# The learner's own odds count for less beside the detector's score.
+UNSEEN_ALONE, UNSEEN_BESIDE_SCORE = 0.5, 0.15
+# A higher score than this makes a class that no verdict has found no likelier.
+TELLING_SCORE = 2
 # What a new class is worth while every one of the recent verdicts finds one.
-DISCOVERY, RECENT = 20, 40
+DISCOVERY, RECENT = 40, 40
 # After this many verdicts, the hope of a find that no recent verdict supports starts to fade.
 PATIENCE = 100
 # Between these shares of the nodes in classes that the files do not label, the aim moves from rare
@@ -80,7 +83,9 @@ def pick(
         return np.square((cosines / learner.closeness).clip(0, 1))
 
     like_a_verdict = kinship(reviewed[-CANDIDATES:]).max(axis=1, initial=0)
-    finding = discovery * expit(novelty[pool] + LIKE_A_VERDICT * like_a_verdict)
+    like_a_label = (1 - bulk) * _like_a_label(learner.features, pool, labels)
+    odds = novelty[pool] + LIKE_A_VERDICT * like_a_verdict + LIKE_A_LABEL * like_a_label
+    finding = discovery * expit(odds)
     set_aside = np.append(reviewed[np.isin(labels[reviewed], (OTHER, SKIPPED))], away)
     uncovered = 1 - kinship(set_aside[-CANDIDATES:]).max(axis=1, initial=0)
     kin, doubts = kinship(pool[:CANDIDATES]), doubts[pool]
@@ -115,10 +120,18 @@ def _recent_yield(verdicts: np.ndarray, from_files: np.ndarray) -> float:
 
 
 def _novelty(beliefs: Beliefs, scores: np.ndarray | None, trust: float) -> np.ndarray:
-    odds = UNSEEN * logit(beliefs.unseen.clip(1e-5, 1 - 1e-5)) + CONFIDENCE * beliefs.confidence
-    if scores is None:
-        return odds
-    return odds + trust * SCORE * (np.nan_to_num(scores).clip(*SCORE_RANGE) - TELLING_SCORE)
+    unseen = logit(beliefs.unseen.clip(1e-5, 1 - 1e-5))
+    odds = UNSEEN_ALONE * unseen
+    if scores is not None:
+        lacking = (np.nan_to_num(scores) - TELLING_SCORE).clip(max=0)
+        odds = (1 - trust) * odds + trust * (UNSEEN_BESIDE_SCORE * unseen + SCORE * lacking)
+    return odds + CONFIDENCE * beliefs.confidence
+
+
+def _like_a_label(features: np.ndarray, pool: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each candidate's cosine with its nearest labelled text, in standard scores."""
+    closeness = (features[pool] @ features[labels >= 0].T).max(axis=1, initial=-1)
+    return (closeness - closeness.mean()) / (closeness.std() + 1e-6)
 
 
 def _reason(
