@@ -71,7 +71,7 @@ class Data:
         is_table = not len(graph.edges) and graph.years is None
         split = split_nodes(
             graph,
-            KNOWN.get(name, []),
+            [known for known in graph.classes if known.replace("_", " ") in KNOWN.get(name, [])],
             regime="rare",
             labelling=labelling,
             seed=seed,

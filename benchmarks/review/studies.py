@@ -74,14 +74,15 @@ def audit(data: Data, name: str, seed: int, scratch: Path) -> Figures:
     project.label(case.answers(drawn))
     tables["After it"] = project.table()
     rest = _unreviewed(case, drawn)
-    # A class that the audit has named is no longer to be flagged.
-    unseen = case.is_new & ~np.isin(case.truth, case.truth[drawn])
     figures = {}
     for method, table in tables.items():
         flagged = table["flagged"].to_numpy(bool)
-        figures[method] = {"False alarms": 100 * flagged[rest & ~case.is_new].mean()}
-        if unseen.any():
-            figures[method]["Found"] = 100 * flagged[unseen].mean()
+        # A class that the audit has named is predicted, and no longer flagged.
+        found = flagged | ~np.isin(_predicted(table), case.given)
+        figures[method] = {
+            "False alarms": 100 * flagged[rest & ~case.is_new].mean(),
+            "Found": 100 * found[rest & case.is_new].mean(),
+        }
     return figures
 
 

@@ -17,7 +17,14 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from straynode.detect.blend.walk import link_agreement
-from straynode.detect.space import class_sums, membership, text_points, whitened
+from straynode.detect.space import (
+    Scales,
+    centre_cosines,
+    mean_within,
+    membership,
+    text_points,
+    whitened,
+)
 from straynode.encode.cosine import unit
 from straynode.encode.similar import text_neighbours
 from straynode.graph.matrices import averaging_matrix
@@ -39,7 +46,7 @@ AGREEMENTS, CONTEXT_LENGTH = (0.15, 0.95), 1.5
 SIZE_BONUS = 0.03
 # Whatever else speaks for it: the cosine that two clusters' centres need, with noise allowed for,
 # and the share of a member's cosine with its centre that a newcomer needs.
-LEAST_ALIGNMENT, LEAST_TYPICALITY = 0.1, 0.4
+LEAST_ALIGNMENT, LEAST_TYPICALITY = 0.1, 0.3
 # A cluster's mean is taken as if it had this many more members, of a clump of false alarms.
 PRIOR_MEMBERS, PRIOR_SCORE = 2, 1.5
 # The log-odds at which a node joins: lower while clusters still grow.
@@ -68,24 +75,6 @@ MERGING = {
     "oversize": -3.0,
     "rarity": -1.2,
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Scales:
-    """Mean similarities: within a typical known class, and between it and the nearest other."""
-
-    within: float
-    between: float
-
-    @classmethod
-    def of(cls, points: np.ndarray, labels: np.ndarray) -> "Scales":
-        sizes = np.bincount(labels[labels >= 0])
-        sums = class_sums(points, labels, len(sizes))[sizes > 1]
-        sizes = sizes[sizes > 1]
-        products = sums @ sums.T
-        across = products / np.outer(sizes, sizes)
-        np.fill_diagonal(across, 0)
-        return cls(np.median(_within(products, sizes)), np.median(across.max(axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,12 +178,14 @@ def _filled(
     scales = Scales.of(points, labels)
     bar = CLEAR_MARGIN * scales.between / scales.within - SCORE_BONUS * (around.scores - 1)
     for _ in range(2):
-        everyone = _after(known, clusters)
-        sums = class_sums(points, everyone, first + len(sizes))
-        closeness = _closeness(points, sums, everyone) / math.sqrt(scales.within)
-        nearest = closeness[:, first:].argmax(axis=1)
-        margin = closeness[:, first:].max(axis=1) - closeness[:, :first].max(axis=1)
-        clusters = np.where((labels < 0) & is_clear[nearest] & (margin > bar), nearest, clusters)
+        members = membership(_after(known, clusters), first + len(sizes))
+        sums = members @ points
+        closeness = centre_cosines(points, sums, members.T.toarray())
+        nearest, own = closeness[:, first:].argmax(axis=1), closeness[:, first:].max(axis=1)
+        margin = (own - closeness[:, :first].max(axis=1)) / math.sqrt(scales.within)
+        within = mean_within(sums[first:] @ sums[first:].T, members.sum(axis=1)[first:].clip(2))
+        is_near = (margin > bar) & (own > LEAST_TYPICALITY * np.sqrt(within[nearest]))
+        clusters = np.where((labels < 0) & is_clear[nearest] & is_near, nearest, clusters)
     return clusters
 
 
@@ -226,7 +217,7 @@ def _merging(
     scales: Scales,
 ) -> np.ndarray:
     """For each pair of clusters, the log-odds that they are one class."""
-    within, across = _within(products, sizes), products / np.outer(sizes, sizes)
+    within, across = mean_within(products, sizes), products / np.outer(sizes, sizes)
     smaller, alignment = np.minimum.outer(sizes, sizes), across / np.sqrt(np.outer(within, within))
     contact = np.sqrt(contacts / smaller)
     size = np.log(np.add.outer(sizes, sizes) / around.class_size)
@@ -257,10 +248,12 @@ def _joining(
     nodes, labels, first = around.doubtful, _after(known, clusters), known.max() + 1
     members = membership(labels, labels.max() + 1)
     sums, sizes = members @ points, members.sum(axis=1)[first:]
-    closeness = _closeness(points[nodes], sums, labels[nodes]) / math.sqrt(scales.within)
+    closeness = centre_cosines(points[nodes], sums, members[:, nodes].T.toarray()) / math.sqrt(
+        scales.within
+    )
     nearest = (closeness[:, first:] + SIZE_BONUS * np.log(sizes)).argmax(axis=1)
     own, size = closeness[np.arange(len(nodes)), first + nearest], np.log(sizes[nearest])
-    within = _within(sums[first:] @ sums[first:].T, sizes)[nearest]
+    within = mean_within(sums[first:] @ sums[first:].T, sizes)[nearest]
 
     def cluster_mean(values: np.ndarray, prior: float) -> np.ndarray:
         totals = (members @ values)[first:] + PRIOR_MEMBERS * prior
@@ -281,20 +274,6 @@ def _joining(
         cluster_labels_nearby_by_size=cluster_mean(labels_nearby, 1) * size,
     )
     return nearest, np.where(typicality > LEAST_TYPICALITY, odds, -np.inf)
-
-
-def _closeness(points: np.ndarray, sums: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The cosine with each centre. A point is taken out of its own."""
-    products, rows = points @ sums.T, np.flatnonzero(labels >= 0)
-    squares = np.tile(np.square(sums).sum(axis=1), (len(points), 1))
-    squares[rows, labels[rows]] += 1 - 2 * products[rows, labels[rows]]
-    products[rows, labels[rows]] -= 1
-    return products / np.sqrt(squares.clip(1e-3))
-
-
-def _within(products: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The mean similarity of two members, from the products of the sums of unit vectors."""
-    return ((products.diagonal() - sizes) / (sizes * (sizes - 1))).clip(0.01)
 
 
 def _after(known: np.ndarray, clusters: np.ndarray) -> np.ndarray:

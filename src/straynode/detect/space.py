@@ -1,5 +1,7 @@
 """The space in which nodes are compared when they are grouped, or classified from few examples."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,6 +9,24 @@ from straynode.detect.blend.vectors import fit_space, text_vectors
 from straynode.encode.cosine import unit
 
 SAMPLE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """Mean similarities: within a typical known class, and between it and the nearest other."""
+
+    within: float
+    between: float
+
+    @classmethod
+    def of(cls, points: np.ndarray, labels: np.ndarray) -> "Scales":
+        sizes = np.bincount(labels[labels >= 0])
+        sums = class_sums(points, labels, len(sizes))[sizes > 1]
+        sizes = sizes[sizes > 1]
+        products = sums @ sums.T
+        across = products / np.outer(sizes, sizes)
+        np.fill_diagonal(across, 0)
+        return cls(np.median(mean_within(products, sizes)), np.median(across.max(axis=1)))
 
 
 def text_points(texts: list[str], features: np.ndarray) -> np.ndarray:
@@ -43,3 +63,15 @@ def whitened(points: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.nda
     variances, axes = np.linalg.eigh(spread.T @ spread)
     floor = shrinkage * variances.mean() + 1e-6
     return unit(points @ (axes * np.sqrt(floor / (variances + floor))))
+
+
+def mean_within(products: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean similarity of two members, from the products of the sums of unit vectors."""
+    return ((products.diagonal() - sizes) / (sizes * (sizes - 1))).clip(0.01)
+
+
+def centre_cosines(points: np.ndarray, sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each unit vector's cosine with each of the `sums`, less its own `weights` in them."""
+    products = points @ sums.T
+    squares = np.square(sums).sum(axis=1) - weights * (2 * products - weights)
+    return (products - weights) / np.sqrt(squares.clip(1e-3))

@@ -15,7 +15,7 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from straynode.detect.space import whitened
+from straynode.detect.space import centre_cosines, whitened
 from straynode.graph.matrices import scaled
 from straynode.project.layout import Layout
 
@@ -76,7 +76,8 @@ class Evidence:
 
     def _terms(self, believed: np.ndarray, points: np.ndarray) -> tuple[Terms, Terms]:
         members, scarce = believed[:, :-1], self._counts**-0.5
-        centre = _closeness(points, np.square(members) * self.layout.weights + self.examples)
+        weights = np.square(members) * self.layout.weights + self.examples
+        centre = centre_cosines(points, weights.T @ points, weights)
         members = members * self.layout.weights
         tightness = (centre * members).sum(axis=0) / members.sum(axis=0)
         trust = members.sum(axis=0) / (members.sum(axis=0) + 3)
@@ -139,14 +140,6 @@ class Evidence:
 
 def _weighed(weights: dict[str, tuple[float, ...]], terms: Terms, turn: int) -> np.ndarray:
     return np.asarray(sum(weights[name][min(turn, 1)] * value for name, value in terms.items()))
-
-
-def _closeness(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The cosine with each column's weighted centre, from which the point itself is taken out."""
-    sums = weights.T @ points
-    products = points @ sums.T
-    squares = np.square(sums).sum(axis=1) - weights * (2 * products - weights)
-    return (products - weights) / np.sqrt(squares.clip(1e-3))
 
 
 def likeliest(chances: np.ndarray, at_least: float = 0) -> np.ndarray:
