@@ -36,6 +36,8 @@ ROUNDS, REWHITENED_AT, SHRINKAGE = 6, 2, 3
 # A cluster is clearly a class from this share of a large class's size. It then takes in any node
 # that is nearer to it than to every class, by more where the known classes crowd each other.
 CLEAR_SIZE, CLEAR_SHRINKAGE, CLEAR_MARGIN, SCORE_BONUS = 0.25, 1, 0.3, 0.03
+# But none whose cosine is more standard deviations below its members' than this.
+CLEAR_REACH = 3
 # Scores above the first may join a cluster, and those below the second stand for their class.
 DOUBTFUL, ORDINARY = 0.4, 0.85
 SCORE_RANGE = (-1, 4)
@@ -46,7 +48,7 @@ AGREEMENTS, CONTEXT_LENGTH = (0.15, 0.95), 1.5
 SIZE_BONUS = 0.03
 # Whatever else speaks for it: the cosine that two clusters' centres need, with noise allowed for,
 # and the share of a member's cosine with its centre that a newcomer needs.
-LEAST_ALIGNMENT, LEAST_TYPICALITY = 0.1, 0.3
+LEAST_ALIGNMENT, LEAST_TYPICALITY = 0.1, 0.4
 # A cluster's mean is taken as if it had this many more members, of a clump of false alarms.
 PRIOR_MEMBERS, PRIOR_SCORE = 2, 1.5
 # The log-odds at which a node joins: lower while clusters still grow.
@@ -179,12 +181,13 @@ def _filled(
     bar = CLEAR_MARGIN * scales.between / scales.within - SCORE_BONUS * (around.scores - 1)
     for _ in range(2):
         members = membership(_after(known, clusters), first + len(sizes))
-        sums = members @ points
-        closeness = centre_cosines(points, sums, members.T.toarray())
+        closeness = centre_cosines(points, members @ points, members.T.toarray())
         nearest, own = closeness[:, first:].argmax(axis=1), closeness[:, first:].max(axis=1)
         margin = (own - closeness[:, :first].max(axis=1)) / math.sqrt(scales.within)
-        within = mean_within(sums[first:] @ sums[first:].T, members.sum(axis=1)[first:].clip(2))
-        is_near = (margin > bar) & (own > LEAST_TYPICALITY * np.sqrt(within[nearest]))
+        inside, counts = members[first:], members.sum(axis=1)[first:].clip(1)
+        mean = inside @ own / counts
+        least = mean - CLEAR_REACH * np.sqrt((inside @ own**2 / counts - mean**2).clip(0))
+        is_near = (margin > bar) & (own > least[nearest])
         clusters = np.where((labels < 0) & is_clear[nearest] & is_near, nearest, clusters)
     return clusters
 
