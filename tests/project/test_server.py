@@ -15,9 +15,12 @@ from time import monotonic, sleep
 
 import pandas as pd
 import pytest
+from support.own_graph import partly_labelled
 from support.review import (
+    EDGES,
     NEW_EDGES,
     NEW_NODES,
+    NODES,
     TRUTH,
     UNLABELLED,
     labels,
@@ -25,7 +28,7 @@ from support.review import (
 )
 from support.server import TOKEN, Client, serving
 
-from straynode import Project
+from straynode import Detector, Project
 from straynode.errors import StraynodeError
 from straynode.project import database, fits
 from straynode.project.overview import records
@@ -122,11 +125,13 @@ def test_a_client_that_sends_too_much_gets_to_read_why(reader, chunked):
         ({"nodes": []}, "nodes: List should have at least 1"),
         ({"nodes": [NODE, {"id": "b"}]}, "nodes[1].text: Field required"),
         ({"nodes": [NODE | {"id": None}]}, "nodes[0].id: "),
-        ({"nodes": [NODE | {"id": ""}]}, "id"),
-        ({"nodes": [NODE, NODE | {"text": "another"}]}, "'new'"),
+        ({"nodes": [NODE, {"id": " ", "text": ""}]}, "nodes[1].id is empty"),
+        ({"nodes": [NODE, NODE]}, "once, unlike 'new'"),
+        ({"nodes": [NODE | {"embedding": [1, 0]}]}, "takes no other embeddings"),
+        ({"nodes": [NODE], "fdr": 0.1, "false_alarm_rate": 0.1}, "not both"),
         ({"nodes": [NODE | {"id": UNLABELLED[0]}]}, repr(UNLABELLED[0])),
         ({"nodes": [NODE], "edges": [["new"]]}, "edges[0][1]: "),
-        ({"nodes": [NODE], "edges": [["new", "nowhere"]]}, "'nowhere'"),
+        ({"nodes": [NODE], "edges": [["new", "nowhere"]]}, "nodes list ('nowhere')"),
         ({"nodes": [NODE], "edge": []}, "edge: Extra inputs"),
         ({"nodes": [NODE], "false_alarm_rate": 2}, "false_alarm_rate"),
     ],
@@ -152,6 +157,19 @@ def test_the_api_gives_the_rows_of_score_and_knows_a_commands_verdicts(client, f
     )
     assert "strays" in {row["predicted_class"] for row in rows}
     assert client.ask("score", nodes=[NODE | {"id": 7001}], edges=[])[0]["id"] == "7001"
+
+
+def test_a_project_of_own_embeddings_scores_nodes_that_bring_theirs(tmp_path):
+    vectors = partly_labelled()[1]
+    Detector().fit(NODES, EDGES, embeddings=vectors[: len(NODES)]).save(tmp_path / "detector")
+    project = Project(tmp_path)
+    with serving(project) as client:
+        rows = client.ask("score", nodes=[NODE | {"embedding": vectors[-1].tolist()}])
+        lacking = refusal(client.post("/api/score", json={"nodes": [NODE]}))
+    assert rows[0]["score"] == pytest.approx(
+        project.predict([NODE], embeddings=vectors[-1:])["score"][0]
+    )
+    assert (lacking[0], "nodes[0] needs an `embedding`" in lacking[1]) == (400, True)
 
 
 def test_sixteen_clients_and_a_reviewer_share_the_fits(client, project, monkeypatch):

@@ -17,10 +17,11 @@ from starlette.staticfiles import StaticFiles
 
 from straynode.errors import InputError, StraynodeError
 from straynode.project.project import Project
-from straynode.project.server.calls import CALLS, Call, Service
+from straynode.project.server.calls import CALLS
 from straynode.project.server.desk import Desk
 from straynode.project.server.guard import API, Guard, Json, Refusal, bounded_body
 from straynode.project.server.refitter import Refitter
+from straynode.project.server.service import Call, Service
 
 STATIC = Path(__file__).with_name("static")
 THREADS = {"look": 16, "change": 4, "score": 1, "export": 1}

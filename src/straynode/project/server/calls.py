@@ -1,72 +1,27 @@
-"""What the page and other programs may ask. Each call is its request's fields, and its answer."""
+"""What the page asks of the project, and the table of all calls."""
 
 from copy import copy
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import monotonic
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+from pydantic import Field
 from starlette.responses import Response
 
-from straynode.detect.spec import Rate
 from straynode.errors import InputError
 from straynode.project import verdicts
 from straynode.project.overview import records
 from straynode.project.project import Project
-from straynode.project.server.desk import Desk
-from straynode.project.server.refitter import Refitter
+from straynode.project.server.score import Score
+from straynode.project.server.service import Call, Service
 from straynode.report.export import write_table
 
-MAX_NODES = 10_000
 LISTED_CHARACTERS = 1_500
 STEPS_LISTED = 200
 
-Id = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
 Name = Annotated[str, Field(min_length=1, max_length=verdicts.LONGEST_NAME)]
 Limit = Annotated[int, Field(ge=1)]
-
-
-@dataclass(frozen=True)
-class Service:
-    project: Project
-    desk: Desk
-    refitter: Refitter
-
-
-class Call(BaseModel):
-    """Calls of one `lane` share its threads, so slow ones never hold up a verdict."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
-    lane: ClassVar[str] = "look"
-
-    def answer(self, service: Service) -> Any:
-        raise NotImplementedError
-
-
-class NewNode(BaseModel):
-    id: Id
-    text: str
-    embedding: Annotated[list[float], Field(fail_fast=True)] | None = None
-
-
-class Score(Call):
-    lane = "score"
-    nodes: Annotated[list[NewNode], Field(min_length=1, max_length=MAX_NODES, fail_fast=True)]
-    edges: Annotated[list[tuple[Id, Id]], Field(fail_fast=True)] | None = None
-    false_alarm_rate: float | None = None
-    fdr: float | None = None
-    _arrived: float = PrivateAttr(default_factory=monotonic)
-
-    def answer(self, service: Service) -> Any:
-        service.refitter.catch_up(self._arrived)
-        nodes = [node.model_dump(exclude_none=True) for node in self.nodes]
-        options = self.model_dump(include=set(Rate.model_fields), exclude_none=True)
-        if service.project.folder.state().nodes.base.reading.encoder is None:
-            options["embedding_column"] = "embedding"
-        return records(service.project.predict(nodes, self.edges or None, fresh=False, **options))
 
 
 class Export(Call):
@@ -145,6 +100,15 @@ class Node(Call):
 class Classes(Call):
     def answer(self, service: Service) -> Any:
         return records(service.project.classes())
+
+
+class Names(Call):
+    """For type-ahead. Unlike `Classes`, it waits for no prediction."""
+
+    def answer(self, service: Service) -> Any:
+        state = service.project.folder.state()
+        sizes = zip(state.classes, state.sizes.tolist(), strict=True)
+        return [{"class": name, "labelled": size} for name, size in sizes]
 
 
 class CheckName(Call):
@@ -261,6 +225,7 @@ CALLS: dict[str, type[Call]] = {
     "take": Take,
     "node": Node,
     "classes": Classes,
+    "names": Names,
     "check-name": CheckName,
     "groups": Groups,
     "members": Members,

@@ -28,11 +28,11 @@ export function matching(classes, typed) {
 
 // With `isNew`, Enter takes the typed name. `only` allows no new one. `first` lead the list.
 export async function chooseClass(title, options = {}) {
-  const { isNew = false, only = false, first = [], extra = [], without, hint } = options;
+  const { isNew = false, only = false, first = [], extra = [], without } = options;
   const order = [...new Set([...work.recent.slice(0, 5), ...first])];
   const place = (row) => (order.includes(row.class) ? order.indexOf(row.class) : order.length);
   // The dialog opens before the classes arrive, so that no typed letter is lost.
-  const arriving = ask("classes").then((rows) =>
+  const arriving = ask("names").then((rows) =>
     [...rows, ...extra.map((name) => ({ class: name }))]
       .filter((row) => row.class !== without)
       .sort((one, two) => place(one) - place(two)),
@@ -47,8 +47,8 @@ export async function chooseClass(title, options = {}) {
       maxLength: 200,
       autocomplete: "off",
       spellcheck: false,
-      placeholder: isNew ? (hint ?? "The new class's name") : "Type any part of a name",
-      oninput: offer,
+      placeholder: isNew ? "The new class's name" : "Type any part of a name",
+      oninput: () => ready.then(offer),
       async onkeydown(event) {
         const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
         if (event.isComposing || !(move || event.key === "Enter")) return;

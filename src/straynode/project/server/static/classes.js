@@ -81,6 +81,6 @@ export async function search(screen, values) {
 
   fill(screen, element("div.sheet", element("div.line", element("h1", "Search"), total, query, label), body));
   query.focus(); // before anything is awaited, or the first letters would be taken for keys
-  label.append(...[...(await ask("classes")).map((row) => row.class), OTHER].map((name) => option(name)));
+  label.append(...[...(await ask("names")).map((row) => row.class), OTHER].map((name) => option(name)));
   await find();
 }
