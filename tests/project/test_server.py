@@ -323,5 +323,5 @@ def test_the_command_prints_only_its_own_token_and_loses_no_verdict(project, fol
             server.send_signal(stop)
         output = line + server.stdout.read()
     assert (TOKEN in output, "Traceback" in output) == (False, False)
-    assert server.returncode == (130 if given else -signal.SIGKILL)
+    assert server.returncode == -stop
     assert labels(project)[UNLABELLED[0]] == ("fresh", "reviewer")

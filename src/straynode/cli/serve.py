@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import signal
 import socket
 
 from straynode.cli import review
@@ -39,6 +40,8 @@ def main(arguments: list[str]) -> None:
         print(f"Scoring API: POST {address}api/score")
         print(f"Token: {f'as in {VARIABLE}' if given else token}")
         print("Every verdict is saved as it is given. Ctrl-C stops the server.", flush=True)
+        # Once the server has stopped, Ctrl-C ends the process without waiting for a fit.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         Server(project, token).serve_on(listener)
 
 
