@@ -17,6 +17,7 @@ from straynode.detect.groups import Group, join_groups, labelled_mean
 from straynode.detect.packing import within
 from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.review import flagged_among
+from straynode.detect.ridge import Ridge
 from straynode.detect.sampling import UNCHECKED
 from straynode.detect.spec import Rate
 from straynode.detect.task import Outliers, Task
@@ -24,7 +25,7 @@ from straynode.encode.cosine import unit
 from straynode.files import Arrays, read_arrays
 from straynode.graph.model import UNLABELLED
 
-SAME_TEXT = 0.9999
+SAME_TEXT, NO_CREDIT = 0.9999, 0.05
 # Parts that could be left out then, and that `blend` no longer has.
 GONE = ("contrast", "context")
 
@@ -90,7 +91,7 @@ def _outliers(state: Arrays, whole: Task) -> Outliers | None:
     """Their texts were not saved, but their embeddings follow from the model's landmarks.
 
     A landmark began with a multiple of `embedding - centre`, and an embedding has length 1. The
-    outliers came first, then labelled texts; a category was a column of coefficients.
+    outliers came first, then labelled texts; a category was one of the model's outputs.
     """
     if "outlier_landmarks" not in state:
         return None
@@ -103,5 +104,9 @@ def _outliers(state: Arrays, whole: Task) -> Outliers | None:
     rows = [
         row for row, vector in enumerate(features[:1_000]) if (labelled @ vector).max() < SAME_TEXT
     ]
-    categories = [str(column) for column in state["outlier_coefficients"][rows].argmax(axis=1)]
+    landmarks = state["outlier_landmarks"]
+    model = Ridge(0 * landmarks[0], landmarks, state["outlier_coefficients"])
+    # Those that the model gave no credit to stay together, and so drag no other category down.
+    outputs = np.pad(model.outputs(landmarks[rows]), ((0, 0), (1, 0)), constant_values=NO_CREDIT)
+    categories = list(map(str, outputs.argmax(axis=1)))
     return Outliers([""] * len(rows), categories, features[rows]) if rows else None
