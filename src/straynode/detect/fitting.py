@@ -14,6 +14,7 @@ from straynode.detect.calibration import FEWEST_AUDITED, Calibration
 from straynode.detect.copies import Copies, node_keys
 from straynode.detect.findings import findings_of, guessed, spread
 from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES, can_calibrate, deal_folds
+from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import pack, unpack, within
 from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
@@ -118,6 +119,7 @@ def fit_detector(
         AUDITED if np.isin(attempt.held, audited).sum() >= FEWEST_AUDITED else attempt.sampling.kind
     )
     found = findings_of(attempt.evidence, calibration, labels)
+    found = LookAlikes.of(labels, whole.features, copies.originals).spared(found, task.features)
     basis = Basis(kind, attempt.sampling.differences)
     return Fitted(copies, _unlabelled(found, copies, whole), basis, calibration, attempt.models)
 

@@ -12,6 +12,7 @@ from straynode.detect.crossfit import CrossFit
 from straynode.detect.findings import findings_of, guessed, spread
 from straynode.detect.fitting import Fitted
 from straynode.detect.groups import Group, join_groups
+from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import unpack
 from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.review import Examples, flagged_among, queue
@@ -44,7 +45,8 @@ class Judge:
         if self.fitted.calibration is None:
             return guessed(self.graph, self.features, arrivals.features)
         evidence = self._method.judge(arrivals)
-        return findings_of(evidence, self.fitted.calibration, self._copied(arrivals))
+        found = findings_of(evidence, self.fitted.calibration, self._copied(arrivals))
+        return self._look_alikes.spared(found, arrivals.features)
 
     def _joined(self, arrivals: Arrivals, rows: np.ndarray, groups: list[Group]) -> np.ndarray:
         used = np.unique(arrivals.to_old.indices)
@@ -57,6 +59,11 @@ class Judge:
     def _origin(self) -> np.ndarray:
         copies = self.fitted.copies
         return self.features[copies.originals[copies.labels(self.graph) != UNLABELLED]].mean(axis=0)
+
+    @cached_property
+    def _look_alikes(self) -> LookAlikes:
+        copies = self.fitted.copies
+        return LookAlikes.of(copies.labels(self.graph), self.features, copies.originals)
 
     @cached_property
     def _examples(self) -> Examples:
@@ -85,10 +92,12 @@ class Judge:
         labels = np.full(len(arrivals.texts), UNLABELLED)
         nearest, scale = self._examples.nearest(arrivals.features, 1)[:, 0], self._scale
         for row, text in enumerate(arrivals.texts):
-            node = self._labelled_texts.get(text, nearest[row])
-            distance = (1 - arrivals.features[row] @ self.features[node]) / scale
-            if is_near_copy(text, self.graph.texts[node], distance):
-                labels[row] = self._labels[node]
+            # With a user's own vectors, the node with the same text need not be the copy.
+            for node in (self._labelled_texts.get(text, nearest[row]), nearest[row]):
+                distance = (1 - arrivals.features[row] @ self.features[node]) / scale
+                if is_near_copy(text, self.graph.texts[node], distance):
+                    labels[row] = self._labels[node]
+                    break
         return labels
 
     @cached_property

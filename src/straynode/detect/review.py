@@ -80,7 +80,8 @@ class Examples:
         labels, place = self.graph.labels, self.copies.place
         labelled = np.flatnonzero((labels != UNLABELLED) & (place != SET_APART))
         ids = np.array([self.graph.ids[node] for node in labelled.tolist()], object)
-        labelled = labelled[ids.argsort()]
+        is_copy = self.copies.originals[place[labelled]] != labelled
+        labelled = labelled[np.lexsort([ids.argsort().argsort(), is_copy])]
         nodes = labelled[np.unique(place[labelled], return_index=True)[1]]
         nodes = nodes[small_classes_first(labels[nodes])[:LABELS_SEARCHED]]
         return nodes, self.features[nodes]
