@@ -55,11 +55,35 @@ def test_unknown_nodes_are_flagged_now_and_later(fitted):
         assert alarms < 0.2 < 0.5 < found
 
 
-def test_a_new_nodes_flag_hardly_depends_on_the_rest_of_its_file(fitted):
-    together = fitted.predict(NEW_NODES).set_index("id")["flagged"]
+def test_a_new_nodes_flag_does_not_depend_on_the_rest_of_its_file(fitted):
+    together = fitted.predict(NEW_NODES).set_index("id")["p_value"]
     files = [part for _, part in NEW_NODES.groupby(NEW_NODES["truth"].isin(KNOWN))]
-    apart = pd.concat(map(fitted.predict, files)).set_index("id")["flagged"]
-    assert (apart == together[apart.index]).mean() >= 0.9
+    apart = pd.concat(map(fitted.predict, files)).set_index("id")["p_value"]
+    assert apart.to_dict() == together.to_dict()
+
+
+def test_predict_takes_a_text_or_a_list_of_texts_and_keeps_their_order(fitted):
+    texts = NEW_NODES["text"].tolist()
+    expected = fitted.predict(NEW_NODES).set_index("id").loc[NEW_NODES["id"]]
+    for given in (texts, tuple(texts), np.array(texts), NEW_NODES["text"]):
+        flags = fitted.predict(given)
+        assert flags["excerpt"].tolist() == texts
+        assert flags["p_value"].tolist() == expected["p_value"].tolist()
+    (row,) = fitted.predict(texts[0]).itertuples()
+    assert (row.p_value, row.predicted_class) == tuple(
+        expected[["p_value", "predicted_class"]].iloc[0]
+    )
+
+
+@pytest.mark.parametrize("text", ["I cannot open report.csv", "a/b\0", "star " * 2_000 + "x.csv"])
+def test_a_text_is_not_taken_for_a_path(fitted, text):
+    assert fitted.predict(text)["p_value"].notna().tolist() == [True]
+
+
+@pytest.mark.parametrize(("nodes", "cause"), [("gone.csv", "gone.csv"), (["a", 1], "must hold")])
+def test_predict_names_what_it_cannot_read(fitted, nodes, cause):
+    with pytest.raises(InputError, match=cause):
+        fitted.predict(nodes)
 
 
 def test_it_has_scikit_learns_manners(simple):
@@ -117,8 +141,8 @@ def test_format_2_is_pinned(simple, tmp_path):
     }
     files = tmp_path / saved["files"]
     assert {path.name for path in files.iterdir()} == {
-        *("classes.json", "nodes.json", "originals.json", "verdicts.parquet"),
-        *("graph.safetensors", "features.safetensors", "models.safetensors"),
+        *("classes.json", "nodes.json", "originals.json", "findings.parquet", "basis.json"),
+        *("graph.safetensors", "features.safetensors", "fitted.safetensors"),
     }
     assert set(saved["recipe"]) == {
         *("module", "fit_module", "fit_options", "score_options", "network", "seed")
@@ -128,24 +152,30 @@ def test_format_2_is_pinned(simple, tmp_path):
         *("text_centre", "text_reach", "members"),
     }
     parts = ("held", "train", "validation", "state/means")
-    names = {f"{fold}/{part}" for fold in range(10) for part in parts}
-    assert set(load_file(files / "models.safetensors")) == names
-    columns = ["node", "score", "p_value", "predicted", "signal"]
-    assert list(pd.read_parquet(files / "verdicts.parquet")) == columns
-
-
-def test_format_1_pins_what_blend_keeps(fitted):
-    assert set(fitted.saved_.models[0][1]) == {
-        *("coefficients", "context_length", "contrast", "contrast_offset", "labelled_share"),
-        *("landmarks", "link_share", "neighbours", "origin", "steps", "weights", "space.axes"),
-        *(
-            "space.embedding_centre",
-            "space.rarity",
-            "space.topic_centre",
-            "space.topics",
-            "space.words",
-        ),
+    assert set(load_file(files / "fitted.safetensors")) == {
+        *(f"models/{fold}/{part}" for fold in range(10) for part in parts),
+        *(f"calibration/{part}" for part in ("known", "crowd", "caution", "sharpness")),
+        *("copies/originals", "copies/place"),
     }
+    assert set(load_file(files / "features.safetensors")) == {"features", "anchors"}
+    assert list(pd.read_parquet(files / "findings.parquet")) == [
+        *("score", "p_value", "predicted", "confidence", "runner_up", "signal", "place", "node")
+    ]
+
+
+def test_format_2_pins_what_blend_keeps(fitted):
+    ridge = "origin landmarks coefficients"
+    parts = {
+        "ground": "reach text_weight link_weight surroundings link_share neighbours",
+        "ground/space": "axes embedding_centre rarity topic_centre topics words",
+        "ground/index": "directions centres candidates",
+        "model": "means scales used passed_on counted",
+        "model/in_context": ridge,
+        "model/by_text": ridge,
+        "model/clouds": "centres discriminant offsets",
+    }
+    names = {f"{part}/{name}" for part in parts for name in parts[part].split()}
+    assert set(fitted.saved_.fitted.models) == names
 
 
 def test_a_newer_damaged_or_missing_detector_is_refused(fitted, tmp_path):
@@ -225,8 +255,8 @@ def test_outliers_may_be_an_array_or_a_file_that_is_read_like_the_graph(tmp_path
     assert detector.fit(NODES, EDGES, outliers=np.array(['"café'])).flags_.equals(from_file)
     detector.save(tmp_path / "out" / "detector")
     loaded = Detector.load(tmp_path / "out")
-    with pytest.raises(InputError, match="outliers, which are not saved"):
-        loaded.self_check()
+    assert loaded.saved_.outliers.texts == ['"café']
+    pd.testing.assert_frame_equal(loaded.self_check(), detector.self_check())
     with pytest.raises(InputError, match="has a detector in detector/"):
         loaded.save(tmp_path / "out")
 

@@ -181,8 +181,10 @@ def test_an_llm_writes_outliers_from_nodes_that_never_calibrate(detect, method, 
     (written,) = stored("synthesize_outliers")
     anchors = {row["anchor"] for row in json.loads(written.with_name("outliers.json").read_text())}
     detector = Detector.load(OUT)
-    held = {node for fold, _ in detector.saved_.models for node in fold.held}
-    assert len(anchors | held) == len(anchors) + len(held) > (NODES["label"] != "").sum() - 6
+    spared, held = detector.saved_.anchors, detector.saved_.fitted.calibration.known.shape[1]
+    assert anchors <= set(spared.tolist())
+    assert len(spared) + held == (NODES["label"] != "").sum()
+    assert len(spared) <= 6
     assert "Model-written name" in Path(OUT, "report.html").read_text()
     assert detector.flags_.equals(pd.read_parquet(Path(OUT, "flags.parquet")))
     assert straynode("score", OUT, *FILES[2:], "--out", "new.csv") is None  # the server is gone

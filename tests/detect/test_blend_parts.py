@@ -1,45 +1,23 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.kernel_ridge import KernelRidge
-from straynode.detect.blend.memo import remember_last
+from scipy.sparse import csr_array
 from support.graphs import planted_graph
 
-from straynode.detect.blend import ridge, walk
+from straynode.detect.blend import walk
+from straynode.detect.blend.classes import with_plain_members
 from straynode.detect.blend.vectors import fit_space, text_vectors
 from straynode.encode import similar
 from straynode.encode.cosine import unit
-from straynode.graph.model import adjacency, undirected
-from straynode.graph.operators import smooth
+from straynode.graph.model import Graph, undirected
 
 
 def points(count, width=8, seed=0):
     return unit(np.random.default_rng(seed).normal(size=(count, width)).astype(np.float32))
-
-
-def test_the_ridge_agrees_with_scikit_learn(monkeypatch):
-    monkeypatch.setattr(ridge, "FIT_BLOCK", 16)
-    examples, queries = points(40), points(300, seed=1)
-    targets = ridge.one_hot(np.arange(40) % 3)
-
-    def kernel(left):
-        return (left @ examples.T) ** 3 + ridge.LINEAR_TERM * left @ examples.T
-
-    model = KernelRidge(ridge.PENALTY, kernel="precomputed").fit(kernel(examples), targets)
-    largest, column = ridge.best_output(*ridge.fit_ridge(examples, targets), queries)
-    expected = model.predict(kernel(queries))
-    assert_allclose(largest, expected.max(axis=1), atol=0.02)
-    assert np.mean(column == expected.argmax(axis=1)) > 0.98
-
-
-def test_the_ridge_predicts_zero_for_a_direction_that_it_never_saw():
-    axes = np.eye(3, dtype=np.float32)
-    largest, column = ridge.best_output(*ridge.fit_ridge(axes[:2], np.eye(2)), axes)
-    own = 1 + ridge.LINEAR_TERM
-    assert_allclose(largest, [own / (own + ridge.PENALTY)] * 2 + [0], atol=1e-3)
-    assert_array_equal(column[:2], [0, 1])
 
 
 @pytest.mark.parametrize("first", [0, 290, 600])
@@ -78,10 +56,30 @@ def test_link_agreement_measures_homophily(homophily, expected):
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11))), st.floats(0, 1))
 def test_smoothing_keeps_a_constant_whatever_the_degrees(pairs, link_share):
-    neighbours = similar.text_neighbours(points(12), 3)
-    both, by_text = walk.walks(adjacency(undirected(pairs), 12), neighbours, link_share)
-    assert_allclose(smooth(both, np.ones(12), 5, 0.1), 1, atol=1e-5)
-    assert_allclose(by_text.sum(axis=1), 1, atol=1e-5)
+    graph = Graph(list("abcdefghijkl"), [""] * 12, np.arange(12) % 2, ["a", "b"], undirected(pairs))
+    ground, nodes = walk.Ground.of(graph, points(12))
+    steps = replace(ground, link_share=link_share).walk(
+        nodes.similar, nodes.closeness, graph.adjacency
+    )
+    assert steps.min() >= 0
+    assert steps.sum(axis=1).max() <= 1 + 1e-5
+    assert_allclose(walk.smooth(steps, np.ones((12, 1)), 0.1), 1, atol=1e-5)
+
+
+def test_a_step_is_a_weighted_mean_in_which_the_node_keeps_what_is_left():
+    steps = csr_array([[0.5, 0.25]])
+    values, own = np.array([[4.0], [8.0]]), np.array([[1.0]])
+    # Half restarts, and of the other half a quarter stays.
+    assert walk.step(steps, values, own, 0.5).item() == 0.5 * (2 + 2 + 0.25) + 0.5
+    counted = np.array([1.0, 0])
+    assert walk.step(steps, values * counted[:, None], own, 0.5, counted).item() == 0.5 * 2.5 + 0.5
+
+
+def test_the_least_strange_nodes_join_their_predicted_class(monkeypatch):
+    monkeypatch.setattr("straynode.detect.blend.classes.JOINING", 0.5)
+    labels, predicted = np.array([0, 1, -1, -1, -1, -1]), np.array([1, 1, 0, 0, 1, 1])
+    members = with_plain_members(labels, predicted, np.array([9, 9, 2, 1, 3, 4]))
+    assert members.tolist() == [0, 1, -1, 0, 1, -1]
 
 
 def test_a_vector_depends_on_its_own_text_alone():
@@ -97,18 +95,3 @@ def test_texts_of_unseen_words_are_not_alike_for_that_reason():
     space = fit_space(graph.texts, features, True)
     vectors = text_vectors(space, ["zyzzyva", ""], features[:2])
     assert not vectors[:, features.shape[1] :].any()
-
-
-def test_work_is_reused_until_an_argument_changes():
-    calls = []
-
-    @remember_last
-    def total(texts, arrays):
-        calls.append(len(texts))
-        return arrays["values"].sum()
-
-    values = np.ones(3)
-    assert total(["a"], {"values": values}) == total(["a"], {"values": values.copy()}) == 3
-    values[0] = 5
-    assert total(["a"], {"values": values}) == total(["a", "b"], {"values": values}) == 7
-    assert calls == [1, 1, 2]

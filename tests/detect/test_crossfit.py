@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 from support.graphs import KNOWN, planted_outliers
 from support.own_graph import BLEND, NEAREST_MEAN, partly_labelled
 
-from straynode.detect.crossfit import Recipe, fit_for_new_nodes, judge_new, judge_unlabelled
-from straynode.detect.folds import check_labels, choose_anchors, deal_folds
+from straynode.detect.copies import node_keys, text_keys
+from straynode.detect.fitting import fit_detector
+from straynode.detect.folds import can_calibrate, check_labels, choose_anchors, deal_folds
+from straynode.detect.newcomers import Judge
+from straynode.detect.recipe import Recipe
 from straynode.detect.selfcheck import hide_each_class
 from straynode.detect.spec import Rate
 from straynode.detect.task import Scores
@@ -25,14 +28,35 @@ class Memoriser(Recipe):
         graph = task.graph
         score = 8.0 * (graph.labels < 0) + 4 * ~np.isin(graph.ids, state["seen"])
         score += 2 * (graph.degrees == 0) + task.features[:, -1]
-        return Scores(score, np.zeros(len(graph), int), {"all": score})
+        outputs = np.zeros((len(graph), len(graph.classes)))
+        return Scores(score, np.zeros(len(graph), int), {"all": score}, outputs)
 
 
-def arrival(graph, features, old, recipe):
-    """Fit on the first `old` nodes. Returns the models, and the graph once the rest have come."""
-    graph = replace(graph, labels=np.where(np.arange(len(graph)) < old, graph.labels, -1))
-    whole = recipe.task(graph.subgraph(np.arange(old)), features[:old])
-    return fit_for_new_nodes(recipe, whole, deal_folds(whole.graph.labels, 0)), graph
+def findings(recipe, graph, features):
+    return fit_detector(recipe, recipe.task(graph, features)).findings
+
+
+def fitted_early(recipe, graph, features, old):
+    """Fit on the first `old` nodes. Returns what flags the others, given a graph with them."""
+    early = graph.subgraph(np.arange(old))
+    fitted = fit_detector(recipe, recipe.task(early, features[:old]))
+
+    def flags(late):
+        links = late.adjacency[old:].tocoo()
+        new = fitted.copies.arrivals(late.texts[old:], features[old:], links.row, links.col)
+        blank = np.zeros(len(late) - old, bool)
+        judge = Judge(recipe, early, features[:old], fitted)
+        return judge.flags(late.ids[old:], new, blank, Rate(), [])
+
+    return flags
+
+
+def keys_for(labels):
+    return text_keys([f"text {node}" for node in range(len(labels))])
+
+
+def fold_of(folds):
+    return {node: index for index, fold in enumerate(folds) for node in fold.held.tolist()}
 
 
 def without_new_edges(graph, old):
@@ -41,21 +65,50 @@ def without_new_edges(graph, old):
 
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.integers(1, 25), min_size=2, max_size=6), st.integers(0, 9), st.integers(0, 99))
-def test_each_label_is_held_out_once_unless_it_is_an_anchor(sizes, limit, seed):
+def test_each_label_is_held_out_once_unless_it_is_an_anchor_or_its_class_has_no_other(
+    sizes, limit, seed
+):
     labels = np.append(np.repeat(np.arange(len(sizes)), sizes), [-1] * 5)
     anchors = choose_anchors(labels, limit, seed)
-    folds = deal_folds(labels, seed, anchors=anchors)
+    folds = deal_folds(labels, keys_for(labels), seed, fixed=anchors)
     labelled = np.flatnonzero(labels >= 0).tolist()
-    assert sorted(np.concatenate([anchors, *(fold.held for fold in folds)])) == labelled
+    spare = [node for node in labelled if sizes[labels[node]] > 1 and node not in anchors]
+    assert sorted(node for fold in folds for node in fold.held) == spare
     for fold in folds:
         assert sorted(np.concatenate([fold.held, fold.train, fold.validation])) == labelled
-        assert set(labels[fold.train]) >= {index for index, size in enumerate(sizes) if size > 1}
+        assert set(labels[fold.train]) == set(range(len(sizes)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_more_label_moves_no_other_label_to_another_fold(seed):
+    graph, _, truth = partly_labelled(seed=seed)
+    keys, labels = node_keys(graph), graph.labels.copy()
+    before = fold_of(deal_folds(labels, keys, seed))
+    for node in np.flatnonzero((labels < 0) & np.isin(truth, KNOWN))[:20]:
+        labels[node] = KNOWN.index(truth[node])
+        after = fold_of(deal_folds(labels, keys, seed))
+        assert after == before | {node: after[node]}
+        before = after
+    assert after != fold_of(deal_folds(labels, keys, seed + 1))
+
+
+def test_two_nodes_with_one_text_change_no_other_nodes_key():
+    graph = partly_labelled()[0]
+    keys = node_keys(replace(graph, texts=[graph.texts[1], *graph.texts[1:]]))
+    assert keys[0] != keys[1]
+    assert (keys[2:] == node_keys(graph)[2:]).all()
+
+
+def test_audited_nodes_are_held_out_however_few_folds_there_are():
+    labels = np.append(np.arange(6_000) % 4, np.full(40_000, -1))
+    folds = deal_folds(labels, keys_for(labels), 0, first=np.arange(50))
+    assert set(range(50)) <= set(fold_of(folds))
 
 
 @pytest.mark.parametrize(("labelled", "folds"), [(300, 3), (1500, 2), (6000, 1)])
 def test_a_large_graph_gets_only_the_folds_that_it_needs(labelled, folds):
     labels = np.append(np.arange(labelled) % 4, np.full(40_000, -1))
-    assert len(deal_folds(labels, 0)) == folds
+    assert len(deal_folds(labels, keys_for(labels), 0)) == folds
 
 
 def test_too_few_labels_says_how_many_are_needed():
@@ -66,16 +119,24 @@ def test_too_few_labels_says_how_many_are_needed():
     with pytest.raises(InputError, match="at least 24 "):
         check_labels(labels, Rate(), anchor_limit=48)
     with pytest.raises(InputError, match="at least 2 classes"):
-        check_labels(np.append(np.zeros(30, int), 1), Rate())
+        check_labels(np.append(np.zeros(30, int), 1), Rate(), anchor_limit=6)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "enough"),
+    [([10, 9], True), ([9, 9], False), ([9, 9, 1], False), ([30, 1], False), ([], False)],
+)
+def test_the_default_rate_takes_any_labels_but_only_some_can_calibrate(sizes, enough):
+    labels = np.append(np.repeat(np.arange(len(sizes)), sizes), -1)
+    check_labels(labels, Rate())
+    assert can_calibrate(labels) == enough
 
 
 def test_held_out_nodes_cannot_be_told_from_the_nodes_that_they_calibrate():
     graph, features, _ = partly_labelled(300, share=0.6)
     recipe, old = Memoriser("", ""), 1000
-    own = judge_unlabelled(recipe, recipe.task(graph, features), deal_folds(graph.labels, 0))
-    models, late = arrival(graph, features, old, recipe)
-    linked = judge_new(recipe, models, recipe.task(late, features), old)
-    alone = judge_new(recipe, models, recipe.task(without_new_edges(late, old), features), old)
+    own, judge = findings(recipe, graph, features), fitted_early(recipe, graph, features, old)
+    linked, alone = judge(graph), judge(without_new_edges(graph, old))
     for verdicts in (own, linked, alone):
         assert verdicts["p_value"].mean() == pytest.approx(0.5, abs=0.06)
         assert 0.02 < (verdicts["p_value"] <= 0.05).mean() < 0.08
@@ -85,7 +146,7 @@ def test_blend_holds_the_rate_and_finds_the_planted_classes():
     alarms, found = [], []
     for seed in range(3):
         graph, features, truth = partly_labelled(100, seed=seed)
-        verdicts = judge_unlabelled(BLEND, BLEND.task(graph, features), deal_folds(graph.labels, 0))
+        verdicts = findings(BLEND, graph, features)
         flagged, truth = verdicts["p_value"] <= 0.05, truth[verdicts["node"]]
         known = np.isin(truth, KNOWN)
         alarms.append(flagged[known].mean())
@@ -98,21 +159,16 @@ def test_blend_holds_the_rate_and_finds_the_planted_classes():
 def test_nodes_linked_only_to_each_other_are_judged_by_their_text():
     graph, features, _ = partly_labelled()
     recipe, old = Memoriser("", ""), 250
-    models, late = arrival(graph, features, old, recipe)
-    bare = without_new_edges(late, old)
+    judge, bare = fitted_early(recipe, graph, features, old), without_new_edges(graph, old)
     island = replace(bare, edges=np.vstack([bare.edges, [[old, old + 1]]]))
-    first, second = (
-        judge_new(recipe, models, recipe.task(g, features), old) for g in (bare, island)
-    )
-    assert first.equals(second)
+    assert judge(bare).equals(judge(island))
 
 
-def test_a_class_with_one_label_keeps_its_name_in_the_folds_that_have_it():
+def test_a_class_with_one_label_is_predicted():
     graph, features, truth = partly_labelled()
     labels = graph.labels.copy()
     labels[np.flatnonzero(labels == 0)[1:]] = -1
-    whole = NEAREST_MEAN.task(replace(graph, labels=labels), features)
-    verdicts = judge_unlabelled(NEAREST_MEAN, whole, deal_folds(labels, 0))
+    verdicts = findings(NEAREST_MEAN, replace(graph, labels=labels), features)
     truth = truth[verdicts["node"]]
     assert (np.array(KNOWN)[verdicts["predicted"]] == truth)[np.isin(truth, KNOWN)].mean() > 0.85
     assert set(verdicts["signal"][~np.isin(truth, KNOWN)]) == {"distance"}
@@ -121,7 +177,7 @@ def test_a_class_with_one_label_keeps_its_name_in_the_folds_that_have_it():
 def test_outliers_keep_their_neighbours_when_held_out_nodes_leave():
     graph, features, _ = partly_labelled()
     outliers = planted_outliers(graph, linked=True)
-    fold = deal_folds(graph.labels, 0)[0]
+    fold = deal_folds(graph.labels, node_keys(graph), 0)[0]
     kept = np.delete(np.arange(len(graph)), fold.held)
     task = fold.task(NEAREST_MEAN.task(graph, features, outliers), kept)
 

@@ -6,13 +6,7 @@ from scipy.special import ndtri
 from support.graphs import TOPICS
 from support.own_graph import partly_labelled
 
-from straynode.detect.groups import (
-    Judged,
-    find_groups,
-    groups_of_batch,
-    join_groups,
-    labelled_mean,
-)
+from straynode.detect.groups import Judged, find_groups, join_groups, labelled_mean
 from straynode.encode.cosine import unit
 from straynode.graph.model import Graph
 
@@ -121,10 +115,3 @@ def test_a_later_node_joins_a_saved_group_whatever_comes_with_it(edges):
     assert joined(later) == [joined(node)[0] for node in later[:, None]]
     assert joined(DIVING[30:]).count(4) > 21
     assert not any(joined(ECONOMICS))
-
-
-def test_a_batch_forms_its_own_groups_after_the_saved_ones():
-    batch = Judged(ECONOMICS, np.full(60, 3.0), np.zeros(60, int), np.ones(60, bool))
-    (group,) = groups_of_batch(GRAPH, FEATURES, batch, ORIGIN, 4)
-    assert group.number == 5
-    assert holds(group, ECONOMICS)

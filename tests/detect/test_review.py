@@ -1,22 +1,18 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from support.own_graph import NEAREST_MEAN, partly_labelled
 
-from straynode.detect.crossfit import judge_unlabelled
-from straynode.detect.folds import deal_folds
-from straynode.detect.review import Review, review, review_again
+from straynode.detect.fitting import fit_detector
+from straynode.detect.review import Review, flagged_among, group_nodes, review
 from straynode.detect.spec import Rate
 
 GRAPH, FEATURES, TRUTH = partly_labelled()
-VERDICTS = judge_unlabelled(
-    NEAREST_MEAN, NEAREST_MEAN.task(GRAPH, FEATURES), deal_folds(GRAPH.labels, 0)
-)
+FITTED = fit_detector(NEAREST_MEAN, NEAREST_MEAN.task(GRAPH, FEATURES))
+GROUPS = group_nodes(GRAPH, FEATURES, FITTED, Rate())
 
 
 def test_the_queue_is_ranked_and_explains_each_flag(tmp_path):
-    queue = review(GRAPH, FEATURES, VERDICTS, Rate(), 0).named({1: "reefs"})
+    queue = review(GRAPH, FEATURES, FITTED, Rate(), GROUPS).named({1: "reefs"})
     flags = queue.flags
     assert flags["p_value"].is_monotonic_increasing
     for column in ("signal", "nearest_3"):
@@ -30,8 +26,16 @@ def test_the_queue_is_ranked_and_explains_each_flag(tmp_path):
     pd.testing.assert_frame_equal(Review.load(tmp_path).flags, flags)
 
 
-def test_saved_groups_give_the_same_queue_again_even_in_format_1():
-    queue = review(GRAPH, FEATURES, VERDICTS, Rate(), 0).named({1: "reefs"})
-    for groups in (queue.groups, [replace(group, members=[]) for group in queue.groups]):
-        again = review_again(GRAPH, FEATURES, VERDICTS, Rate(), 0, groups)
-        pd.testing.assert_frame_equal(again.flags, queue.flags)
+def test_a_named_group_keeps_its_number_and_name_in_the_next_fit():
+    queue = review(GRAPH, FEATURES, FITTED, Rate(), GROUPS).named({1: "reefs"})
+    groups = group_nodes(GRAPH, FEATURES, FITTED, Rate(), queue.groups)
+    pd.testing.assert_frame_equal(
+        review(GRAPH, FEATURES, FITTED, Rate(), groups).flags, queue.flags
+    )
+
+
+def test_copies_count_once_towards_a_false_discovery_rate():
+    rows = pd.DataFrame({"p_value": [0.09, *[0.9] * 4, np.nan], "place": [0, 1, 2, 3, 4, -1]})
+    burst = rows.iloc[[0] * 100 + [1, 2, 3, 4, 5]]
+    assert not flagged_among(burst, Rate(fdr=0.1)).any()
+    assert flagged_among(burst, Rate(false_alarm_rate=0.1)).tolist() == [True] * 100 + [False] * 5

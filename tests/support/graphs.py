@@ -71,15 +71,13 @@ class Case:
     split: Split
 
 
-def detection_case(
-    graph=None, features=None, *, regime="abundant", seed=0, outliers=None, network=QUICK
-):
+def detection_case(graph=None, features=None, *, seed=0, outliers=None, network=QUICK, **protocol):
     """`outliers` is a detector's `OUTLIERS`. With "real", "economics" is the exposure class."""
     if graph is None:
         graph, features = planted_graph(seed=seed)
     exposure = "economics" if outliers == "real" else None
     split, truth = split_nodes(
-        graph, KNOWN, regime=regime, seed=seed, labelled_share=0.3, exposure_class=exposure
+        graph, KNOWN, seed=seed, labelled_share=0.3, exposure_class=exposure, **protocol
     )
     visible = split.visible(graph)
     task = Task(
