@@ -1,3 +1,4 @@
+import errno
 import resource
 import shutil
 import signal
@@ -132,3 +133,15 @@ def test_a_private_file_of_nodes_keeps_the_project_private(project, folder, tmp_
     written = [folder / "project.db", *folder.glob("reviewed/*/*"), *folder.glob("cache/*/*/*")]
     assert len(written) > 3
     assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in written)
+
+
+def test_a_read_only_project_is_refitted_in_memory(project, folder, monkeypatch):
+    def refuse(path):
+        raise PermissionError(errno.EACCES, "Permission denied", path)
+
+    project.label(dict.fromkeys(of_class("diving")[:5], "diving"))
+    monkeypatch.setattr("straynode.project.folder.FileLock", refuse)
+    before = sorted(folder.rglob("*"))
+    assert project.predict(["reef coral lagoon fins"])["predicted_class"].tolist() == ["diving"]
+    assert not project.is_stale
+    assert sorted(folder.rglob("*")) == before

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.graphs import planted_graph
+from support.graphs import TOPICS, planted_graph
 from support.review import EDGES, NEW_EDGES, NEW_NODES, NODES, TRUTH, labels, straynode
 
 from straynode import Detector, Project
@@ -98,3 +98,15 @@ def test_people_see_a_text_as_it_was_written(project):
     project.add([{"id": "page", "text": text}])
     assert project.node("page")["text"] == text
     assert project.folder.scene().cleaned[-1] == "pawn rook gambit"
+
+
+def test_class_names_alone_start_a_project(tmp_path, monkeypatch, topic_encoder, capsys):
+    monkeypatch.chdir(tmp_path)
+    NODES[["id", "text"]].to_csv("nodes.csv", index=False)
+    names = {topic: " ".join(TOPICS[topic].split()[:4]) for topic in set(TRUTH.values())}
+    options = ["--classes", ", ".join(names.values()), "--encoder", topic_encoder, "--cores", 1]
+    assert straynode("detect", "nodes.csv", "--out", "review", *options) is None
+    assert "Classes: 5" in capsys.readouterr().out
+    flags = pd.read_csv("review/flags.csv")
+    assert not flags["flagged"].any()
+    assert (flags["predicted_class"] == flags["id"].map(TRUTH).map(names)).mean() > 0.8

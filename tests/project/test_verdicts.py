@@ -161,3 +161,13 @@ def test_undoing_any_steps_passes_back_through_each_state(detected, tmp_path_fac
         assert found.classes == expected.classes
         assert found.labels.tolist() == expected.labels.tolist()
         assert found.origins.tolist() == expected.origins.tolist()
+
+
+def test_a_named_reviewer_undoes_only_their_own_last_step(folder):
+    ada, bob = Project(folder, author="Ada"), Project(folder, author="Bob")
+    ada.label({A: "chess"})
+    bob.label({B: "chess"})
+    ada.undo()
+    assert {A, B} & labels(bob).keys() == {B}
+    with pytest.raises(InputError, match="nothing to undo"):
+        ada.undo()

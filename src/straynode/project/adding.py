@@ -34,7 +34,13 @@ def labels_of(arrivals: Incoming, nodes: Any, state: State) -> list[Answer]:
     return [Answer(id_, name) for id_, name in named.items() if fold(name) != SKIP]
 
 
-def keep(transaction: Transaction, state: State, arrivals: Incoming, labels: list[Answer]) -> int:
+def keep(
+    transaction: Transaction,
+    state: State,
+    arrivals: Incoming,
+    labels: list[Answer],
+    author: str | None,
+) -> int:
     """Append the nodes, their edges and their labels as one step."""
     old, graph = len(arrivals.base), arrivals.extended
     if twice := [id_ for id_ in arrivals.ids if id_ in state.nodes.index]:
@@ -42,7 +48,7 @@ def keep(transaction: Transaction, state: State, arrivals: Incoming, labels: lis
     names = {answer.label: present_name(state, answer.label) for answer in labels}
     if odd := [name for name in names.values() if not is_a_name(name)]:
         raise InputError(f"the label {show(odd, 1)} is too long, or not printable")
-    step = transaction.add_step("add", FILE, None, nodes=len(arrivals.ids))
+    step = transaction.add_step("add", FILE, author, nodes=len(arrivals.ids))
     years = np.full(len(graph), np.nan) if graph.years is None else graph.years
     vectors: list[bytes | None] = [None] * len(arrivals.ids)
     if arrivals.own is not None:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from straynode.detect.groups import name_from
 from straynode.graph.columns import counted, show
-from straynode.project.excess import Excess
+from straynode.project.excess import SMALLEST, Excess
 from straynode.project.scene import Scene
 from straynode.text.terms import key_terms
+
+GROUPS_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class NewGroup:
         where = "" if self.group is None else f" Most are in group {self.group}."
         return (
             f"New group ({self.name}): {counted(len(self.ids), 'node')} that are alike and fit no "
-            f"known class, such as {show(self.ids)}.{where}"
+            f"known class, such as {show(self.ids[:3])}.{where}"
         )
 
 
@@ -64,10 +66,22 @@ class Batch:
         findings = list(map(str, [*self.new_groups, *self.surges]))
         if self.nodes["p_value"].count():
             head += f". Flagged: {self.nodes['flagged'].sum():,}"
-            findings = findings or ["The batch shows no new group and no surge."]
+            findings = findings or ["No new group or surge stands out from the earlier nodes."]
+            findings += self._other_groups()
         elif labelled < len(self.nodes):
             head += ". None is flagged, as there are too few labels to calibrate flags"
         return "\n".join([*self.notes, f"{head}.", *findings])
+
+    def _other_groups(self) -> list[str]:
+        """A group that grows along with the project is no news, but may still be a class."""
+        told = [id_ for group in self.new_groups for id_ in group.ids]
+        told += [id_ for surge in self.surges for id_ in surge.ids]
+        rest = self.nodes[~self.nodes["id"].isin(told)]
+        sizes = rest[["group", "group_name"]].value_counts().head(GROUPS_LISTED)
+        return [
+            f"Also in group {number} ({name}): {size:,} nodes."
+            for (number, name), size in sizes[sizes >= SMALLEST].items()
+        ]
 
 
 def unusual(

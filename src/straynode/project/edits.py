@@ -56,9 +56,10 @@ def undo(
 ) -> list[Step]:
     log = state.log
     standing = {step.number: step for kind in UNDOABLE for step in log.standing(kind)}
-    if not numbers and not standing:
+    own = [number for number, step in standing.items() if author in (None, step.author)]
+    if not numbers and not own:
         raise InputError("there is nothing to undo")
-    numbers = list(dict.fromkeys(numbers)) or [max(standing)]
+    numbers = list(dict.fromkeys(numbers)) or [max(own)]
     for number in numbers:
         if number not in standing:
             cause = "is undone already" if number in log.undone else "is not in the history"

@@ -13,9 +13,8 @@ from scipy.stats import hypergeom
 
 from straynode.encode.cosine import exact_nearest
 
-# A node with a p-value up to the first is strange. A class's nodes are if their median is up to the
-# second; it is 0.5 for a known class.
-STRANGE, STRANGE_MEDIAN = 0.15, 0.25
+# The p-value up to which a node is strange, and the median for a set. A known class has 0.5.
+STRANGE, STRANGE_MEDIAN = 0.15, 0.2
 NEIGHBOURS, SMALLEST = 12, 4
 LEAST_RISE, LEVEL = 1.5, 0.01
 # A surge has a fringe that looks strange, of up to this share.

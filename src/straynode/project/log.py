@@ -89,7 +89,7 @@ class Log:
 
 
 def read_log(transaction: Transaction) -> Log:
-    log = Log([Step(*row[:5], json.loads(row[5])) for row in transaction.rows("steps")])
+    log = Log([Step._make([*row, json.loads(text)]) for *row, text in transaction.rows("steps")])
     steps = {step.number: step for step in log.steps}
     log.undone = {at for step in log.steps if step.kind == "undo" for at in step.detail["steps"]}
     for step in log.steps:

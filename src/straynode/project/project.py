@@ -102,7 +102,7 @@ class Project:
         return receipt
 
     def undo(self, *steps: int) -> list[Step]:
-        """Take back some steps of the `history`, or the last one, whoever made it."""
+        """Take back some steps of the `history`, or else the `author`'s last, or anyone's."""
         with self.folder.writing() as (transaction, state):
             return edits.undo(transaction, state, steps, self.author)
 
@@ -137,7 +137,7 @@ class Project:
         with self.folder.privacy(*inputs).for_new_files(cache):
             alone = before.judge(arrivals.extended, cache=cache, own=arrivals.own).flags
         with self.folder.writing(*inputs) as (transaction, state):
-            step = adding.keep(transaction, state, arrivals, labels)
+            step = adding.keep(transaction, state, arrivals, labels, self.author)
         after = self.folder.scene(fresh=True)
         added = np.array([after.state.nodes.place(id_) for id_ in arrivals.ids])
         findings = unusual(before, alone.set_index("id").loc[arrivals.ids], after, added)
