@@ -10,9 +10,10 @@ from pydantic import Field
 from starlette.responses import Response
 
 from straynode.errors import InputError
-from straynode.project import verdicts
+from straynode.project import overview, verdicts
 from straynode.project.overview import records
 from straynode.project.project import Project
+from straynode.project.scene import Scene
 from straynode.project.server.score import Score
 from straynode.project.server.service import Call, Service
 from straynode.report.export import write_table
@@ -65,13 +66,15 @@ class Next(Call):
     ahead: bool = False
 
     def answer(self, service: Service) -> Any:
+        scene = service.project.folder.scene()
         kind = {name: self.mode == name for name in ("audit", "suspects")}
         if not (row := service.desk.hand_out(self.reviewer, self.ahead, **kind)):
             return None
         service.refitter.is_auditing |= kind["audit"]
-        return Node(id=row["id"]).answer(service) | {
-            name: row[name] for name in ("why", "suggested_class")
-        }
+        # A verdict may have come meanwhile, and learning it would double the wait.
+        if row["id"] not in scene.state.nodes.index:
+            scene = service.project.folder.scene()
+        return _node(scene, row["id"]) | {name: row[name] for name in ("why", "suggested_class")}
 
 
 class Take(Call):
@@ -93,8 +96,7 @@ class Node(Call):
     id: str
 
     def answer(self, service: Service) -> Any:
-        node = service.project.node(self.id)
-        return node | {name: _shortened(node[name]) for name in ("nearest", "neighbours")}
+        return _node(service.project.folder.scene(), self.id)
 
 
 class Classes(Call):
@@ -237,6 +239,11 @@ CALLS: dict[str, type[Call]] = {
     "rename": Rename,
     "merge": Merge,
 }
+
+
+def _node(scene: Scene, id_: str) -> dict[str, Any]:
+    node = overview.node(scene, scene.state.nodes.place(id_))
+    return node | {name: _shortened(node[name]) for name in ("nearest", "neighbours")}
 
 
 def _page(table: pd.DataFrame, total: int) -> dict[str, Any]:
