@@ -70,7 +70,7 @@ def read_incoming(
         if beside or not isinstance(edges, str | PathLike | None):
             raise InputError("with a nodes file, give the edges as a file too, and nothing else")
         extended, checks = read_new_nodes(
-            base, Path(nodes), edges and Path(edges), table, whole=whole
+            base, Path(nodes), Path(edges) if edges else None, table, whole=whole
         )
     else:
         if isinstance(nodes, Sequence | np.ndarray | pd.Series):

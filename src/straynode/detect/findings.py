@@ -10,7 +10,7 @@ from straynode.encode.cosine import unit
 from straynode.graph.model import UNLABELLED, Graph
 
 # The row of a node that nothing is known of. -1 is no class.
-NOTHING = {
+NOTHING: dict[str, float | str] = {
     "score": np.nan,
     "p_value": np.nan,
     "predicted": UNLABELLED,

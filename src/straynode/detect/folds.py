@@ -113,7 +113,8 @@ def choose_anchors(labels: np.ndarray, limit: int, seed: int) -> np.ndarray:
 def can_calibrate(labels: np.ndarray) -> bool:
     """Whether two classes have labels to spare, and enough of them for the default rate."""
     sizes = np.bincount(labels[labels != UNLABELLED])
-    return np.count_nonzero(sizes > 1) >= 2 and sizes[sizes > 1].sum() >= Rate().held_out_needed
+    spare = sizes[sizes > 1].tolist()
+    return len(spare) >= 2 and sum(spare) >= Rate().held_out_needed
 
 
 def check_labels(labels: np.ndarray, rate: Rate, anchor_limit: int = 0) -> None:

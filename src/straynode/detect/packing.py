@@ -14,7 +14,7 @@ def pack(model: Any) -> Arrays:
     """`model` is a data class or a dict. Its parts are arrays, numbers, None, or more such."""
     parts = model if isinstance(model, dict) else vars(model)
     names = [field.name for field in fields(model)] if is_dataclass(model) else list(parts)
-    arrays = {}
+    arrays: Arrays = {}
     for name in names:
         if isinstance(part := parts[name], dict) or is_dataclass(part):
             arrays |= {f"{name}/{inner}": array for inner, array in pack(part).items()}

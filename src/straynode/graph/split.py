@@ -110,7 +110,8 @@ def split_nodes(
     known_test = pool[(labels[pool] == UNLABELLED) & ~past[pool]]
     unknown_test = np.flatnonzero(unknown & ~past)
     if regime == "rare":
-        unknown_test = _rare(graph, unknown_test, len(pool) - past[pool].sum(), past.any(), rng)
+        recent = len(pool) - past[pool].sum()
+        unknown_test = _rare(graph, unknown_test, recent, labelling in PAST, rng)
     present = (graph.labels == UNLABELLED) | exposed | (labels != UNLABELLED)
     present[known_test] = True
     if regime == "unseen":
