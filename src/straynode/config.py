@@ -135,6 +135,13 @@ AnyLLM = Annotated[
 ]
 
 
+Labellings = Annotated[
+    Annotated[list[Labelling], Field(min_length=1), Tag("<list>")]
+    | Annotated[dict[str, list[Labelling]], Tag("<map>")],
+    Discriminator(lambda value: "<map>" if isinstance(value, dict) else "<list>"),
+]
+
+
 class Detection(Section):
     datasets: list[str] = Field(min_length=1, description="Data sets to run on.")
     llms: list[str] = Field(
@@ -148,9 +155,8 @@ class Detection(Section):
     regimes: list[Regime] = Field(
         default=["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
     )
-    labellings: list[Labelling] | dict[str, list[Labelling]] = Field(
+    labellings: Labellings = Field(
         default=["random"],
-        min_length=1,
         description="How the labelled nodes are [chosen](results.md#the-field-protocol). A map "
         "gives each data set a list of its own.",
     )
@@ -169,13 +175,6 @@ class Detection(Section):
         default=[],
         description="The paper's experiments that the default target builds and reports.",
     )
-
-    @model_validator(mode="after")
-    def _labels_its_datasets(self) -> Self:
-        if isinstance(self.labellings, dict) and set(self.labellings) - set(self.datasets):
-            stray = min(set(self.labellings) - set(self.datasets))
-            raise ValueError(f"`labellings` names {stray!r}, which `datasets` does not list")
-        return self
 
     def labellings_of(self, dataset: str) -> list[Labelling]:
         if isinstance(self.labellings, dict):

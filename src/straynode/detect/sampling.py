@@ -13,7 +13,8 @@ RANDOM, SELECTED, QUOTA = "random", "selected", "quota"
 FEW_LABELS, UNCHECKED = "few labels", "unchecked"
 # A node looks known if it fits its class as well as this share of that class's labelled nodes do.
 LOOKS_KNOWN = 0.6
-FEWEST_UNLABELLED, FEWEST_LABELLED = 30, 100
+FEWEST_UNLABELLED, FEWEST_LABELLED, FEWEST_A_CLASS = 30, 100, 15
+QUOTA_VARIANCE = 0.1
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
 LEAST_EFFECT, STANDARD_ERRORS = 0.07, 3.2
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
@@ -73,7 +74,9 @@ def check_sampling(
     )
     found = [WORDS[name][effects[name] > 0] for name in clear]
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
-    is_quota, is_few = np.ptp(sizes) <= 0.1 * sizes.max(), labelled.sum() < FEWEST_LABELLED
+    # Counts that are drawn by chance have a variance as large as their mean, or larger.
+    is_quota = sizes.var() < QUOTA_VARIANCE * sizes.mean()
+    is_few = sizes.sum() < max(FEWEST_LABELLED, FEWEST_A_CLASS * len(sizes))
     if is_quota and not found and (is_few or _differ_in_size(predicted, pool & ~labelled)):
         return Sampling(QUOTA, chance)
     if not is_quota and _is_uneven(predicted, labelled, pool):

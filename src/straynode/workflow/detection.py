@@ -43,6 +43,8 @@ def plan_detection(planner: Planner, detection: Detection) -> list[Run]:
         name: describe_method(planner.plan.sources, name, config.detectors.get(name, {}))
         for name in [*detection.methods, *config.detectors]
     }
+    for dataset in detection.labellings if isinstance(detection.labellings, dict) else ():
+        config.dataset(dataset)  # refuses a misspelt name
     grid = dict.fromkeys(
         (Protocol(dataset, *cell), name)
         for dataset in detection.datasets

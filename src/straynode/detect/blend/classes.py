@@ -12,9 +12,9 @@ from scipy.linalg import solve
 from straynode.detect.ridge import one_hot, small_classes_first
 from straynode.encode.cosine import unit
 
-JOINING = 0.6
+JOINING = 0.7
 MOST_MEMBERS = 20_000
-SHRINKAGE = 1.0
+SHRINKAGE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Clouds:
         spread = described - means[own]
         within = (spread.T @ spread / len(nodes)).astype(np.float64)
         within += (SHRINKAGE * within.trace() / len(within) + 1e-6) * np.eye(len(within))
-        # Halfway between the middle of the classes and that of their nodes.
+        # The middle of the classes, drawn a little towards the large ones.
         middle = (2 * means.mean(axis=0) + described.mean(axis=0)) / 3
         directions = solve(within, (means - middle).T, assume_a="pos")
         directions /= np.einsum("cd,dc->c", means - middle, directions) + 1e-9

@@ -17,15 +17,17 @@ from straynode.detect.task import Scores
 AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
     "misfit": (0.6, 0.17, 0.17),
-    "text_misfit": (0.12, 0.13, 0.27),
-    "class_distance": (0.0, 0.28, 0.1),
-    "class_doubt": (0.2, 0.35, 0.11),
-    "isolation": (0.06, 0.07, 0.28),
+    "text_misfit": (0.12, 0.17, 0.27),
+    "class_distance": (0.0, 0.31, 0.1),
+    "class_doubt": (0.2, 0.29, 0.11),
+    "isolation": (0.06, 0.06, 0.28),
     "outlier_match": (5.0, 5.0, 5.0),
     "label_gap": (0.22, 0.65, 0.14),
     "remoteness": (1.0, 1.0, 0.0),
 }
-RESTARTS, GAP_RESTARTS = (0.12, 0.28, 0.2), (0.12, 0.35)
+# The walk's restarts, by column. The first holds with trusted links, and rises to the second with
+# none: similar texts soon lead out of a small class.
+RESTARTS = (0.12, 0.28, 0.2)
 GAP_BY_TEXT = (2, 0)
 # The signals that a node has of itself, and that the walk averages.
 OWN = list(WEIGHTS)[:-2]
@@ -80,7 +82,7 @@ class Model:
         missing = missing[:, None].astype(np.float32) * (without != "label_gap")
         # Links are few, so the labels of similar texts give a steadier count.
         alike = missing[nodes.similar].mean(axis=1)[nodes.similar].mean(axis=1)
-        gap = smooth(nodes.walk, missing + GAP_BY_TEXT[column] * alike, GAP_RESTARTS[column])
+        gap = smooth(nodes.walk, missing + GAP_BY_TEXT[column] * alike, _restart(nodes, column))
         members = labels if without == "filling" else _filled(nodes, labels, near, alone, gap)
         left_out = (without, "" if outliers else "outlier_match")
         model = cls(
@@ -100,7 +102,7 @@ class Model:
         own = (own - model.means) / model.scales
         vouching = np.append(np.full(len(OWN) - 1, VOUCHING), 0).astype(np.float32)
         told = np.where(labelled[:, None], vouching, own)
-        passed_on = smooth(nodes.walk, told, RESTARTS[column], model.counted)
+        passed_on = smooth(nodes.walk, told, _restart(nodes, column), model.counted)
         model = replace(model, passed_on=np.hstack([passed_on, gap]))
         signals = model.signals(nodes, own, column)
         return model, model.scores(signals, near + TEXT_VOTE * alone, column)
@@ -114,7 +116,7 @@ class Model:
 
     def signals(self, nodes: Nodes, own: np.ndarray, column: int = NEW) -> np.ndarray:
         """A node's own gap is left out: that it has no label is no evidence against it."""
-        restart, padded = RESTARTS[column], np.pad(own, ((0, 0), (0, 1)))
+        restart, padded = _restart(nodes, column), np.pad(own, ((0, 0), (0, 1)))
         signals = step(nodes.walk, self.passed_on, padded, restart, self.counted)
         signals[:, -1] /= 1 - restart
         return np.column_stack([signals, (own[:, OF_THE_TEXT].mean(axis=1) - REMOTE).clip(0)])
@@ -136,6 +138,11 @@ class Model:
             "outlier_match": match.max(axis=1),
         }
         return np.column_stack([signals[name] for name in OWN])
+
+
+def _restart(nodes: Nodes, column: int) -> float:
+    lift = (RESTARTS[OTHERWISE] - RESTARTS[AT_RANDOM]) * (1 - nodes.link_trust)
+    return RESTARTS[column] + lift * (column == AT_RANDOM)
 
 
 def _filled(

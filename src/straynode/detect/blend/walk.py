@@ -42,6 +42,7 @@ class Nodes:
     closeness: np.ndarray
     walk: csr_array
     surroundings: np.ndarray
+    link_trust: float
 
     @property
     def context(self) -> np.ndarray:
@@ -66,7 +67,7 @@ class Ground:
     text_weight: np.ndarray
     link_weight: np.ndarray
     surroundings: np.ndarray
-    link_share: float
+    link_trust: float
     neighbours: int
 
     @classmethod
@@ -89,14 +90,15 @@ class Ground:
             text_weight=_damped(count + np.bincount(similar.ravel(), minlength=len(graph))),
             link_weight=_damped(graph.degrees),
             surroundings=points,
-            link_share=MOST_LINK_SHARE * {"links": 0, "link_trust": 1}.get(without, float(trust)),
+            link_trust={"links": 0.0, "link_trust": 1.0}.get(without, float(trust)),
             neighbours=count,
         )
         walk, surroundings = ground.walk(similar, closeness, graph.adjacency), points
         for _ in range(CONTEXT_STEPS):
             ground = replace(ground, surroundings=surroundings)
             surroundings = step(walk, surroundings, points, CONTEXT_RESTART)
-        return ground, Nodes(features, vectors, points, similar, closeness, walk, surroundings)
+        parts = features, vectors, points, similar, closeness, walk, surroundings
+        return ground, Nodes(*parts, ground.link_trust)
 
     def place(self, texts: list[str], features: np.ndarray, links: csr_array) -> Nodes:
         """New nodes. `links` has a row for each, and a column for each fitted node."""
@@ -133,8 +135,9 @@ class Ground:
         links = csr_array((to_links, links.indices, links.indptr), links.shape)
         own = _damped(np.diff(links.indptr))
         # A step along a link may go to a similar text too, so that an isolated node can take one.
-        a_link = self.link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
-        a_text = by_text * (1 - self.link_share + TEXT_AMONG_LINKS * a_link)
+        link_share = MOST_LINK_SHARE * self.link_trust
+        a_link = link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
+        a_text = by_text * (1 - link_share + TEXT_AMONG_LINKS * a_link)
         weights *= (a_text / weights.sum(axis=1))[:, None]
         starts = np.arange(0, similar.size + 1, self.neighbours)
         to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
@@ -152,7 +155,9 @@ class Ground:
         walk = self.walk(similar, closeness, links)
         surroundings = step(walk, self.surroundings, points, CONTEXT_RESTART)
         walk = self.walk(similar, closeness, links, NEW_BY_TEXT)
-        return Nodes(features, vectors, points, similar, closeness, walk, surroundings)
+        return Nodes(
+            features, vectors, points, similar, closeness, walk, surroundings, self.link_trust
+        )
 
 
 def step(
