@@ -1,5 +1,6 @@
 """Turns a method's scores into p-values, and its outputs into confidences."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,11 +16,8 @@ from straynode.detect.sampling import RANDOM, SELECTED, UNCHECKED
 FEWEST_AUDITED = 40
 # Audited nodes join the held-out labels unless they score higher with this p-value.
 CONTRADICTS = 0.1
-# Where the labels may mislead, their p-values count this much more.
+# Where the labels are too few to check, or a quota, their p-values count this much more.
 CAUTION = 2.0
-# Selected labels are first moved up, until this quantile of their scores meets the unlabelled
-# nodes', which few unknown ones reach down to.
-MATCHED = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +45,7 @@ class Calibration:
         elif is_trusted:
             crowd = crowd[:, :0]
         else:
-            caution = CAUTION
-            if kind == SELECTED:
-                low, their_low = (np.quantile(part, MATCHED, axis=1) for part in (known, crowd))
-                known = known + (their_low - low).clip(0)[:, None]
+            caution = math.inf if kind == SELECTED else CAUTION
         sharpness = _sharpness(attempt.held_outputs, labels[attempt.held])
         return cls(np.sort(known), np.sort(crowd), caution, sharpness)
 

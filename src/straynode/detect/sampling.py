@@ -17,6 +17,8 @@ FEWEST_UNLABELLED, FEWEST_LABELLED, FEWEST_A_CLASS = 30, 100, 15
 QUOTA_VARIANCE = 0.1
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
 LEAST_EFFECT, STANDARD_ERRORS = 0.07, 3.2
+# The same for how typical a node is, among surroundings as familiar as this share of the labels'.
+LEAST_TYPICALITY, FAMILIAR = 0.05, 0.65
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
 UNEVEN, UNEVEN_QUOTA = 0.5, 0.25
 FITTED_SHARE, MOST_FITTED = 0.75, 20_000
@@ -26,6 +28,7 @@ WORDS = {
     "time": ("older", "newer"),
     "degree": ("less linked", "better linked"),
     "length": ("shorter", "longer"),
+    "typicality": ("", "more typical of their classes"),
     "linked labels": ("more spread out", "more often linked to each other"),
     "similar labels": ("more spread out", "more alike in their texts"),
 }
@@ -49,12 +52,17 @@ class Sampling:
 
 
 def check_sampling(
-    graph: Graph, outputs: np.ndarray, similar: np.ndarray, reviewed: np.ndarray
+    graph: Graph,
+    outputs: np.ndarray,
+    similar: np.ndarray,
+    reviewed: np.ndarray,
+    around: np.ndarray | None = None,
 ) -> Sampling:
     """Compares labelled with unlabelled nodes among those that look known.
 
     `outputs` are a classifier's that never saw a node's own label, and `similar` each node's
     nearest texts. `reviewed` nodes were not labelled along with the rest, so they take no part.
+    `around` is how well each node's surroundings fit a class, if the method can tell.
     """
     takes_part = ~np.isin(np.arange(len(graph)), reviewed)
     labelled = (graph.labels >= 0) & takes_part
@@ -69,6 +77,8 @@ def check_sampling(
         return Sampling(UNCHECKED, chance)
 
     effects = {name: _effect(values[pool], labelled[pool]) for name, values in traits.items()}
+    if around is not None:
+        effects["typicality"] = _typicality(fit, predicted, around, labelled, takes_part)
     clear = sorted(
         (name for name in effects if abs(effects[name]) >= 1), key=lambda name: -abs(effects[name])
     )
@@ -108,12 +118,30 @@ def _traits(graph: Graph, labelled: np.ndarray, similar: np.ndarray) -> dict[str
     return {name: rankdata(trait) / len(graph) for name, trait in values.items()}
 
 
-def _effect(trait: np.ndarray, labelled: np.ndarray) -> float:
+def _typicality(
+    fit: np.ndarray,
+    predicted: np.ndarray,
+    around: np.ndarray,
+    labelled: np.ndarray,
+    takes_part: np.ndarray,
+) -> float:
+    """New classes fit badly too, but in company. So only nodes in familiar surroundings count."""
+    pool = takes_part & (around >= np.quantile(around[labelled], 1 - FAMILIAR))
+    if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
+        return 0
+    ranks = np.zeros(len(fit))
+    for index in np.unique(predicted[pool]):
+        members = pool & (predicted == index)
+        ranks[members] = (rankdata(fit[members]) - 0.5) / members.sum()
+    return max(0, _effect(ranks[pool], labelled[pool], LEAST_TYPICALITY))
+
+
+def _effect(trait: np.ndarray, labelled: np.ndarray, least: float = LEAST_EFFECT) -> float:
     """How much more of a trait labelled nodes have; beyond 1 or -1 it is not by chance."""
     ranks = rankdata(trait) / len(trait)
     lead = ranks[labelled].mean() - ranks[~labelled].mean()
     error = ranks.std() * np.sqrt(1 / labelled.sum() + 1 / (~labelled).sum())
-    return float(lead / max(LEAST_EFFECT, STANDARD_ERRORS * error))
+    return float(lead / max(least, STANDARD_ERRORS * error))
 
 
 def _differ_in_size(predicted: np.ndarray, plain: np.ndarray) -> bool:

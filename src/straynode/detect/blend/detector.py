@@ -21,6 +21,7 @@ from straynode.graph.model import UNLABELLED, Graph
 PARTS = (*WEIGHTS, "words", "links", "link_trust", "smoothing", "filling", "check")
 # What a new node's text says travels this far along links among new nodes.
 HOPS = 4
+AROUND_RESTART = 0.12
 # A new node with few links is ranked against fitted nodes that were cut down to as few.
 LINK_COUNTS = (0, 1, 3, np.inf)
 
@@ -89,8 +90,10 @@ class Learning:
             return Sampling.at_random(labels != UNLABELLED, reviewed)
         nodes, classes = self.nodes, len(self.graph.classes)
         outputs = classify(labels, classes, nodes.vectors, nodes.context)[1]
-        graph = replace(self.graph, labels=labels)
-        return check_sampling(graph, smooth(nodes.walk, outputs, 0.5), nodes.similar, reviewed)
+        fit = np.where(labels != UNLABELLED, 1, outputs.max(axis=1))[:, None]
+        around = (nodes.walk @ smooth(nodes.walk, fit, AROUND_RESTART))[:, 0]
+        graph, outputs = replace(self.graph, labels=labels), smooth(nodes.walk, outputs, 0.5)
+        return check_sampling(graph, outputs, nodes.similar, reviewed, around)
 
     def learn(self, labels: np.ndarray, sampling: Sampling) -> tuple[Model, Scores]:
         classes = len(self.graph.classes)
