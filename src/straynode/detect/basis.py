@@ -15,8 +15,8 @@ SENTENCES = {
     "around a node count against it, and held-out labels set the threshold.",
     SELECTED: f"Labelled nodes are {{differences}} than the rest, {CAUTIOUS}",
     QUOTA: f"Every class has about as many labels as the next, as under a quota, {CAUTIOUS}",
-    FEW_LABELS: "There are too few labels to tell whether they are a random sample, so the "
-    "unlabelled nodes set a cautious threshold.",
+    FEW_LABELS: "There are too few labels to tell whether they are a random sample, so "
+    "held-out labels set the threshold, which is right only if they are.",
     UNCHECKED: "There are too few ordinary unlabelled nodes to tell whether the labels are a "
     "random sample, so held-out labels set the threshold, which is right only if they are.",
     AUDITED: "The verdicts of the random audit set the threshold.",

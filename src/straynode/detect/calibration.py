@@ -1,7 +1,7 @@
 """Turns a method's scores into p-values, and its outputs into confidences."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -11,62 +11,64 @@ from scipy.stats import mannwhitneyu
 
 from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.ridge import one_hot
-from straynode.detect.sampling import RANDOM, SELECTED, UNCHECKED
+from straynode.detect.sampling import QUOTA, SELECTED
 
 FEWEST_AUDITED = 40
 # Audited nodes join the held-out labels unless they score higher with this p-value.
 CONTRADICTS = 0.1
-# Where the labels are too few to check, or a quota, their p-values count this much more.
+# A rank that only stands beside a better one counts this much more, so that the lower of the two
+# still keeps the rate.
 CAUTION = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A node's p-value is `caution` times its rank among `known`, or its rank in the `crowd`.
+    """A node's p-value is its rank among `known` nodes or in the `crowd`, whichever is lower.
 
-    The lower one counts. The crowd is unlabelled, so its unknown nodes only make that rank
-    cautious. Both have a sorted row for each standing.
+    The crowd is unlabelled, so its unknown nodes only make that rank cautious. Both have a sorted
+    row for each standing. Each rank is multiplied by its one of `cautions`, which may be infinite.
     """
 
     known: np.ndarray
     crowd: np.ndarray
-    caution: float = 1
+    cautions: np.ndarray = field(default_factory=lambda: np.array([1, np.inf]))
     sharpness: float = 1
 
     @classmethod
     def of(cls, attempt: Attempt, labels: np.ndarray, audited: np.ndarray) -> Self:
-        known, crowd, caution = attempt.held_scores, attempt.crowd_scores, 1.0
-        is_audited, kind = np.isin(attempt.held, audited), attempt.sampling.kind
-        is_trusted = kind in (RANDOM, UNCHECKED)
+        known, crowd = attempt.held_scores, attempt.crowd_scores
+        cautions = {SELECTED: (np.inf, 1), QUOTA: (CAUTION, 1)}.get(
+            attempt.sampling.kind, (1, np.inf)
+        )
+        is_audited = np.isin(attempt.held, audited)
         if is_audited.sum() >= FEWEST_AUDITED and (
-            not is_trusted or _differ(known[-1], is_audited)
+            cautions[0] > 1 or _differ(known[-1], is_audited)
         ):
-            known = known[:, is_audited]
-        elif is_trusted:
-            crowd = crowd[:, :0]
-        else:
-            caution = math.inf if kind == SELECTED else CAUTION
+            known, cautions = known[:, is_audited], (1, CAUTION)
         sharpness = _sharpness(attempt.held_outputs, labels[attempt.held])
-        return cls(np.sort(known), np.sort(crowd), caution, sharpness)
+        return cls(np.sort(known), np.sort(crowd), np.array(cautions, float), sharpness)
 
     @property
     def smallest_p(self) -> float:
-        return min(self.caution / (self.known.shape[1] + 1), 1 / (self.crowd.shape[1] + 1))
+        return min(caution / (scores.shape[1] + 1) for scores, caution in self._references)
 
     def rank(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         """p-values, and the same ranks on a normal scale, with no ties."""
-        p_values, normal = np.ones((2, len(evidence.score)))
+        p_values, normal = np.ones(len(evidence.score)), np.full(len(evidence.score), -np.inf)
         standings = np.broadcast_to(evidence.standing, p_values.shape)
-        for standing in np.unique(standings):
+        for standing, (scores, caution) in product(np.unique(standings), self._references):
             rows = standings == standing
-            scores = evidence.score[rows]
-            p, z = _ranked(scores, self.known[standing])
-            if self.crowd.size:
-                among = _ranked(scores, self.crowd[standing])
-                cautious = -ndtri_exp((log_ndtr(-z) + np.log(self.caution)).clip(max=0))
-                p, z = np.minimum(self.caution * p, among[0]), np.maximum(cautious, among[1])
-            p_values[rows], normal[rows] = p, z
+            p, z = _ranked(evidence.score[rows], scores[standing])
+            if caution > 1:
+                z = -ndtri_exp((log_ndtr(-z) + np.log(caution)).clip(max=0))
+            p_values[rows] = np.minimum(p_values[rows], caution * p)
+            normal[rows] = np.maximum(normal[rows], z)
         return p_values, normal
+
+    @property
+    def _references(self) -> list[tuple[np.ndarray, float]]:
+        pairs = zip((self.known, self.crowd), self.cautions.tolist(), strict=True)
+        return [(scores, caution) for scores, caution in pairs if scores.size and caution < np.inf]
 
     def chances(self, outputs: np.ndarray) -> np.ndarray:
         """Of each class, given that the node is of one of them."""

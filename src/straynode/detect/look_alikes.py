@@ -1,6 +1,6 @@
-"""A class's only label is never held out, so nothing says how the rest of that class scores.
+"""Held-out labels say nothing of how a class with one label, or two or three, scores.
 
-Two texts of one class stand in for that: a node is no stranger than its distance to the label.
+Two texts of one class stand in for that: a node is no stranger than its distance to those labels.
 """
 
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from scipy.special import ndtri
 from straynode.encode.cosine import cosines
 from straynode.graph.model import UNLABELLED
 
-MOST_PAIRS = 2_000
+FEW, MOST_PAIRS = 3, 2_000
 
 
 @dataclass(frozen=True, eq=False)
 class LookAlikes:
-    """`only` has the vector of each class with one label. `usual` are cosines within classes."""
+    """`few` has the vectors of each class with few labels. `usual` are cosines within classes."""
 
-    only: dict[int, np.ndarray]
+    few: dict[int, np.ndarray]
     usual: np.ndarray
 
     @classmethod
@@ -30,19 +30,22 @@ class LookAlikes:
         labels, nodes = labels[order], originals[order]
         classes, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
         pairs = np.flatnonzero(labels[1:] == labels[:-1])[:: 1 + len(nodes) // MOST_PAIRS]
-        only = zip(classes[sizes == 1].tolist(), features[nodes[firsts[sizes == 1]]], strict=True)
-        return cls(dict(only), np.sort(cosines(features[nodes[pairs]], features[nodes[pairs + 1]])))
+        spans = zip(classes.tolist(), firsts, sizes, strict=True)
+        # Where no class has more, few labels are what the held-out ones stand for.
+        most = FEW if sizes.max(initial=0) > 2 * FEW else 1
+        few = {index: features[nodes[at : at + size]] for index, at, size in spans if size <= most}
+        return cls(few, np.sort(cosines(features[nodes[pairs]], features[nodes[pairs + 1]])))
 
     def spared(self, found: pd.DataFrame, features: np.ndarray) -> pd.DataFrame:
         """The findings, where a node that is predicted as such a class gets the higher p-value."""
-        if not self.only:
+        if not self.few:
             return found
         p_values, scores = (found[name].to_numpy(copy=True) for name in ("p_value", "score"))
-        for index, vector in self.only.items():
+        for index, vectors in self.few.items():
             rows = np.flatnonzero(found["predicted"] == index)
-            ranks = 1 + self.usual.searchsorted(features[rows] @ vector, "right")
-            higher = ranks / (1 + len(self.usual)) > p_values[rows]
-            rows, ranks = rows[higher], ranks[higher]
-            p_values[rows] = ranks / (1 + len(self.usual))
-            scores[rows] = -ndtri(ranks / (2 + len(self.usual)))
+            ranks = 1 + self.usual.searchsorted((features[rows] @ vectors.T).max(axis=1), "right")
+            # The chance that a member of the class is this far from each of its labels.
+            chances = (ranks / (2 + len(self.usual))) ** len(vectors)
+            higher = chances > p_values[rows]
+            p_values[rows[higher]], scores[rows[higher]] = chances[higher], -ndtri(chances[higher])
         return found.assign(p_value=p_values, score=scores)

@@ -14,11 +14,12 @@ FEW_LABELS, UNCHECKED = "few labels", "unchecked"
 # A node looks known if it fits its class as well as this share of that class's labelled nodes do.
 LOOKS_KNOWN = 0.6
 FEWEST_UNLABELLED, FEWEST_LABELLED, FEWEST_A_CLASS = 30, 100, 15
+MANY_UNLABELLED = 150
 QUOTA_VARIANCE = 0.1
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
-LEAST_EFFECT, STANDARD_ERRORS = 0.07, 3.2
+CLEAR = (0.07, 3.2)
 # The same for how typical a node is, among surroundings as familiar as this share of the labels'.
-LEAST_TYPICALITY, FAMILIAR = 0.05, 0.65
+TYPICALITY, FAMILIAR = (0.045, 2.6), 0.65
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
 UNEVEN, UNEVEN_QUOTA = 0.5, 0.25
 FITTED_SHARE, MOST_FITTED = 0.75, 20_000
@@ -74,15 +75,12 @@ def check_sampling(
         bars[index] = np.quantile(fit[labelled & (predicted == index)], 1 - LOOKS_KNOWN)
     pool = takes_part & (fit >= bars[predicted])
     if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
-        return Sampling(UNCHECKED, chance)
+        return _far_apart(traits, labelled, takes_part, chance)
 
     effects = {name: _effect(values[pool], labelled[pool]) for name, values in traits.items()}
     if around is not None:
         effects["typicality"] = _typicality(fit, predicted, around, labelled, takes_part)
-    clear = sorted(
-        (name for name in effects if abs(effects[name]) >= 1), key=lambda name: -abs(effects[name])
-    )
-    found = [WORDS[name][effects[name] > 0] for name in clear]
+    found = _in_words(effects)
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
     # Counts that are drawn by chance have a variance as large as their mean, or larger.
     is_quota = sizes.var() < QUOTA_VARIANCE * sizes.mean()
@@ -91,13 +89,36 @@ def check_sampling(
         return Sampling(QUOTA, chance)
     if not is_quota and _is_uneven(predicted, labelled, pool):
         # Labels of one class lie side by side, so uneven classes explain that they do.
-        causes = sum(not name.endswith("labels") for name in clear[:1])
+        causes = sum(not name.endswith("labels") for name in _clear(effects)[:1])
         found.insert(causes, "less evenly spread over the classes")
     if found:
         return Sampling(SELECTED, chance, list(dict.fromkeys(found)))
     if is_few:
         return Sampling(FEW_LABELS, chance)
     return Sampling.at_random(graph.labels >= 0, reviewed)
+
+
+def _far_apart(
+    traits: dict[str, np.ndarray], labelled: np.ndarray, takes_part: np.ndarray, chance: np.ndarray
+) -> Sampling:
+    """Hardly an unlabelled node looks known. If they are many, a trait of their own may say why."""
+    found = []
+    if labelled.any() and np.count_nonzero(takes_part & ~labelled) >= MANY_UNLABELLED:
+        own = (name for name in traits if not name.endswith("labels"))
+        found = _in_words(
+            {name: _effect(traits[name][takes_part], labelled[takes_part]) for name in own}
+        )
+    return Sampling(SELECTED if found else UNCHECKED, chance, found)
+
+
+def _clear(effects: dict[str, float]) -> list[str]:
+    """The traits that set labelled nodes apart, the clearest first."""
+    names = [name for name, effect in effects.items() if abs(effect) >= 1]
+    return sorted(names, key=lambda name: -abs(effects[name]))
+
+
+def _in_words(effects: dict[str, float]) -> list[str]:
+    return [WORDS[name][effects[name] > 0] for name in _clear(effects)]
 
 
 def _cut(fit: np.ndarray) -> float:
@@ -133,15 +154,15 @@ def _typicality(
     for index in np.unique(predicted[pool]):
         members = pool & (predicted == index)
         ranks[members] = (rankdata(fit[members]) - 0.5) / members.sum()
-    return max(0, _effect(ranks[pool], labelled[pool], LEAST_TYPICALITY))
+    return max(0, _effect(ranks[pool], labelled[pool], TYPICALITY))
 
 
-def _effect(trait: np.ndarray, labelled: np.ndarray, least: float = LEAST_EFFECT) -> float:
+def _effect(trait: np.ndarray, labelled: np.ndarray, bar: tuple[float, float] = CLEAR) -> float:
     """How much more of a trait labelled nodes have; beyond 1 or -1 it is not by chance."""
     ranks = rankdata(trait) / len(trait)
     lead = ranks[labelled].mean() - ranks[~labelled].mean()
     error = ranks.std() * np.sqrt(1 / labelled.sum() + 1 / (~labelled).sum())
-    return float(lead / max(least, STANDARD_ERRORS * error))
+    return float(lead / max(bar[0], bar[1] * error))
 
 
 def _differ_in_size(predicted: np.ndarray, plain: np.ndarray) -> bool:
@@ -152,11 +173,10 @@ def _differ_in_size(predicted: np.ndarray, plain: np.ndarray) -> bool:
 
 def _is_uneven(predicted: np.ndarray, labelled: np.ndarray, pool: np.ndarray) -> bool:
     classes = predicted.max() + 1
-    shown, hidden = (
-        np.bincount(predicted[pool & side], None, classes) for side in (labelled, ~labelled)
-    )
+    shown = np.bincount(predicted[pool & labelled], minlength=classes)
+    hidden = np.bincount(predicted[pool & ~labelled], minlength=classes) + 0.5
     present = np.bincount(predicted[labelled], minlength=classes) > 0
-    shown, hidden = shown[present], hidden[present] + 0.5
+    shown, hidden = shown[present], hidden[present]
     odds, noise = np.log(shown / hidden), 1 / shown + 1 / hidden
     weights = 1 / (noise + UNEVEN**2)
     excess = np.square(odds - np.average(odds, weights=weights)) - noise

@@ -16,10 +16,10 @@ from straynode.detect.task import Scores
 # not, and for a new node, whose class may be missing from the fitted graph altogether.
 AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
-    "misfit": (0.6, 0.17, 0.17),
-    "text_misfit": (0.12, 0.17, 0.27),
-    "class_distance": (0.0, 0.31, 0.1),
-    "class_doubt": (0.2, 0.29, 0.11),
+    "misfit": (0.6, 0.24, 0.17),
+    "text_misfit": (0.12, 0.15, 0.27),
+    "class_distance": (0.0, 0.25, 0.1),
+    "class_doubt": (0.2, 0.32, 0.11),
     "isolation": (0.06, 0.06, 0.28),
     "outlier_match": (5.0, 5.0, 5.0),
     "label_gap": (0.22, 0.65, 0.14),
