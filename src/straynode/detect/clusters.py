@@ -152,7 +152,7 @@ def _surroundings(
         scores=np.nan_to_num(scores).clip(*SCORE_RANGE),
         nearest=nearest,
         labels_nearby=nearest @ labelled / labelled[~flagged].mean(),
-        class_size=np.quantile(np.bincount(known[~flagged & (known >= 0)]), 0.75).clip(1),
+        class_size=max(1, float(np.quantile(np.bincount(known[~flagged & (known >= 0)]), 0.75))),
     )
 
 

@@ -170,9 +170,9 @@ def _described(
         points = in_context(nodes)
         centre, reach = _extent(points, others)
         ids = [graph.ids[node] for node in nodes[np.argsort(-points @ centre, kind="stable")]]
-        extents = centre, reach, *_extent(unit(features[nodes] - origin), other_texts)
-        described = name_from(terms), terms, ids[:TYPICAL_MEMBERS]
-        groups.append(Group(0, len(ids), *described, *extents, members=ids))
+        by_text = _extent(unit(features[nodes] - origin), other_texts)
+        name, typical = name_from(terms), ids[:TYPICAL_MEMBERS]
+        groups.append(Group(0, len(ids), name, terms, typical, centre, reach, *by_text, ids))
     return groups
 
 
