@@ -55,10 +55,10 @@ def test_link_agreement_measures_homophily(homophily, expected):
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11))), st.floats(0, 1))
-def test_smoothing_keeps_a_constant_whatever_the_degrees(pairs, link_share):
+def test_smoothing_keeps_a_constant_whatever_the_degrees(pairs, link_trust):
     graph = Graph(list("abcdefghijkl"), [""] * 12, np.arange(12) % 2, ["a", "b"], undirected(pairs))
     ground, nodes = walk.Ground.of(graph, points(12))
-    steps = replace(ground, link_share=link_share).walk(
+    steps = replace(ground, link_trust=link_trust).walk(
         nodes.similar, nodes.closeness, graph.adjacency
     )
     assert steps.min() >= 0

@@ -13,7 +13,7 @@ from straynode.detect.findings import findings_of, spread
 from straynode.detect.fitting import Reviewed, fit_detector
 from straynode.detect.folds import NO_NODES
 from straynode.detect.recipe import Attempt, Evidence
-from straynode.detect.sampling import RANDOM, SELECTED, Sampling
+from straynode.detect.sampling import QUOTA, RANDOM, SELECTED, Sampling
 
 NOBODY = np.empty((1, 0))
 either = pytest.mark.parametrize("recipe", [BLEND, NEAREST_MEAN], ids=["blend", "plug-in"])
@@ -46,7 +46,8 @@ def test_each_node_is_ranked_in_the_row_of_its_standing():
 
 
 def test_the_lower_of_the_cautious_rank_and_the_rank_in_the_crowd_counts():
-    calibration = Calibration(np.arange(1.0, 100)[None], np.array([[0.0, 1, 2, 500]]), caution=3)
+    known, crowd = np.arange(1.0, 100)[None], np.array([[0.0, 1, 2, 500]])
+    calibration = Calibration(known, crowd, np.array([3.0, 1]))
     # Against the known nodes 3 * 1/100, 3 * 51/100 and 3; in the crowd 2/5, 2/5 and 1.
     assert_allclose(calibration.rank(evidence([200, 50, -1]))[0], [0.03, 0.4, 1])
     assert calibration.smallest_p == 0.03
@@ -55,14 +56,13 @@ def test_the_lower_of_the_cautious_rank_and_the_rank_in_the_crowd_counts():
 def test_random_labels_alone_set_the_threshold():
     calibration = calibrated(RANDOM, np.arange(50.0)[::-1], np.arange(100.0))
     assert_array_equal(calibration.known, [np.arange(50)])
-    assert (calibration.crowd.size, calibration.caution) == (0, 1)
+    assert_allclose(calibration.rank(evidence([48.5, 200]))[0], [2 / 51, 1 / 51])
 
 
-@pytest.mark.parametrize(("offset", "moved"), [(7, 7), (-7, 0)])
-def test_selected_labels_are_moved_up_to_the_crowd_but_never_down(offset, moved):
-    calibration = calibrated(SELECTED, np.arange(50.0), np.arange(50.0) + offset)
-    assert_allclose(calibration.known, [np.arange(50) + moved])
-    assert (calibration.crowd.size, calibration.caution) == (50, CAUTION)
+@pytest.mark.parametrize(("kind", "p_value"), [(SELECTED, 41 / 51), (QUOTA, CAUTION / 51)])
+def test_selected_labels_never_set_the_threshold_and_a_quota_does_with_caution(kind, p_value):
+    calibration = calibrated(kind, np.arange(50.0), np.arange(50.0) + 90)
+    assert_allclose(calibration.rank(evidence([100]))[0], [p_value])
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_an_audit_replaces_labels_that_are_selected_or_that_it_contradicts(kind,
     held = np.append(audit, np.linspace(0, 1, 100))
     calibration = calibrated(kind, held, np.arange(9.0), np.arange(FEWEST_AUDITED))
     assert_array_equal(calibration.known, [np.sort(audit if alone else held)])
-    assert calibration.caution == 1
+    assert calibration.cautions.tolist() == [1, CAUTION if alone else np.inf]
 
 
 def test_the_temperature_that_made_the_labels_is_found():

@@ -15,15 +15,18 @@ FEW_LABELS, UNCHECKED = "few labels", "unchecked"
 LOOKS_KNOWN = 0.6
 FEWEST_UNLABELLED, FEWEST_LABELLED, FEWEST_A_CLASS = 30, 100, 15
 MANY_UNLABELLED = 150
-QUOTA_VARIANCE = 0.1
+QUOTA_VARIANCE = 0.08
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
 CLEAR = (0.07, 3.2)
+# Two neighbours count each other's labels, which doubles the variance.
+CLEAR_IN_PAIRS = (0.07, 3.2 * 2**0.5)
 # The same for how typical a node is, among surroundings as familiar as this share of the labels'.
-TYPICALITY, FAMILIAR = (0.045, 2.6), 0.65
+TYPICALITY, FAMILIAR = (0.045, 2.8), 0.65
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
 UNEVEN, UNEVEN_QUOTA = 0.5, 0.25
 FITTED_SHARE, MOST_FITTED = 0.75, 20_000
 ALIKE = 5
+OF_OTHERS = ("linked labels", "similar labels")
 # What labelled nodes are if they have less of a trait than the rest, and if they have more.
 WORDS = {
     "time": ("older", "newer"),
@@ -77,19 +80,23 @@ def check_sampling(
     if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
         return _far_apart(traits, labelled, takes_part, chance)
 
-    effects = {name: _effect(values[pool], labelled[pool]) for name, values in traits.items()}
-    if around is not None:
+    effects = {
+        name: _effect(values[pool], labelled[pool], CLEAR_IN_PAIRS if name in OF_OTHERS else CLEAR)
+        for name, values in traits.items()
+    }
+    # Labels that were taken in patches look typical too, as each vouches for the next.
+    if around is not None and not _clear(effects):
         effects["typicality"] = _typicality(fit, predicted, around, labelled, takes_part)
     found = _in_words(effects)
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
-    # Counts that are drawn by chance have a variance as large as their mean, or larger.
-    is_quota = sizes.var() < QUOTA_VARIANCE * sizes.mean()
+    # Counts that are drawn by chance have a variance as large as their mean. Few may agree by luck.
+    is_quota = sizes.var() < QUOTA_VARIANCE * min(sizes.mean(), len(sizes))
     is_few = sizes.sum() < max(FEWEST_LABELLED, FEWEST_A_CLASS * len(sizes))
     if is_quota and not found and (is_few or _differ_in_size(predicted, pool & ~labelled)):
         return Sampling(QUOTA, chance)
     if not is_quota and _is_uneven(predicted, labelled, pool):
         # Labels of one class lie side by side, so uneven classes explain that they do.
-        causes = sum(not name.endswith("labels") for name in _clear(effects)[:1])
+        causes = sum(name not in OF_OTHERS for name in _clear(effects)[:1])
         found.insert(causes, "less evenly spread over the classes")
     if found:
         return Sampling(SELECTED, chance, list(dict.fromkeys(found)))
@@ -104,7 +111,7 @@ def _far_apart(
     """Hardly an unlabelled node looks known. If they are many, a trait of their own may say why."""
     found = []
     if labelled.any() and np.count_nonzero(takes_part & ~labelled) >= MANY_UNLABELLED:
-        own = (name for name in traits if not name.endswith("labels"))
+        own = (name for name in traits if name not in OF_OTHERS)
         found = _in_words(
             {name: _effect(traits[name][takes_part], labelled[takes_part]) for name in own}
         )

@@ -53,15 +53,17 @@ class Blend:
         ground = self.ground.beside(used, nodes, arrivals.degrees)
         nodes = replace(nodes, similar=used.searchsorted(nodes.similar))
         nodes = ground.relink(nodes, linked, arrivals.links(used)[linked])
+        width = self.model.passed_on.shape[1]
         model = replace(
             self.model,
-            passed_on=np.vstack([self.model.passed_on[used], signals[:, :-1]]),
+            passed_on=np.vstack([self.model.passed_on[used], signals[:, :width]]),
             counted=np.pad(self.model.counted[used], (0, len(signals)), constant_values=1),
+            strangeness=self.model.strangeness[used],
         )
         own, outputs = model.evidence(nodes)
         for _ in range(HOPS):
             signals = model.signals(nodes, own)
-            model.passed_on[len(used) + linked] = signals[:, :-1]
+            model.passed_on[len(used) + linked] = signals[:, :width]
         return signals, outputs
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from straynode.detect.blend.classes import Clouds, with_plain_members
 from straynode.detect.blend.outliers import fit_outliers
-from straynode.detect.blend.walk import Nodes, smooth, step
+from straynode.detect.blend.walk import CLOSEST, Nodes, smooth, step
 from straynode.detect.ridge import Ridge, classify
 from straynode.detect.sampling import RANDOM, Sampling
 from straynode.detect.task import Scores
@@ -17,25 +17,29 @@ from straynode.detect.task import Scores
 AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
     "misfit": (0.6, 0.24, 0.17),
-    "text_misfit": (0.12, 0.15, 0.27),
-    "class_distance": (0.0, 0.25, 0.1),
+    "text_misfit": (0.12, 0.15, 0.24),
+    "class_distance": (0.0, 0.25, 0.11),
     "class_doubt": (0.2, 0.32, 0.11),
-    "isolation": (0.06, 0.06, 0.28),
+    "isolation": (0.06, 0.06, 0.3),
     "outlier_match": (5.0, 5.0, 5.0),
-    "label_gap": (0.22, 0.65, 0.14),
+    "label_gap": (0.22, 0.65, 0.17),
     "remoteness": (1.0, 1.0, 0.0),
+    "company": (0.0, 0.0, 0.35),
 }
 # The walk's restarts, by column. The first holds with trusted links, and rises to the second with
 # none: similar texts soon lead out of a small class.
 RESTARTS = (0.12, 0.28, 0.2)
 GAP_BY_TEXT = (2, 0)
 # The signals that a node has of itself, and that the walk averages.
-OWN = list(WEIGHTS)[:-2]
+OWN = list(WEIGHTS)[:-3]
 # Where labels are random, a labelled node counts as this many deviations from the mean.
 VOUCHING = -2
 # A text is remote once these signals, before any averaging, have a mean of that many deviations.
 OF_THE_TEXT = [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")]
 REMOTE = 1.9
+# A new node is in strange company once its closest texts score this many of the labelled nodes'
+# deviations above those nodes.
+STRANGE = 2.0
 # A first, rough score decides which unlabelled nodes fill in their classes.
 ROUGH_RESTART, ROUGH_GAP = 0.4, 2
 # Beside the classifier that sees a node's context, the one by text has this say in its class.
@@ -57,6 +61,7 @@ class Model:
     used: np.ndarray
     passed_on: np.ndarray
     counted: np.ndarray
+    strangeness: np.ndarray
     outliers: Ridge | None = None
 
     @classmethod
@@ -94,6 +99,7 @@ class Model:
             used=np.array([name not in left_out for name in WEIGHTS], np.float32),
             passed_on=gap,
             counted=((~labelled | is_random) & (without != "smoothing")).astype(np.float32),
+            strangeness=np.zeros(len(labels), np.float32),
             outliers=outliers and fit_outliers(*outliers, nodes.vectors, labels),
         )
         own = model._raw(nodes, near, alone)
@@ -104,8 +110,12 @@ class Model:
         told = np.where(labelled[:, None], vouching, own)
         passed_on = smooth(nodes.walk, told, _restart(nodes, column), model.counted)
         model = replace(model, passed_on=np.hstack([passed_on, gap]))
-        signals = model.signals(nodes, own, column)
-        return model, model.scores(signals, near + TEXT_VOTE * alone, column)
+        scores = model.scores(model.signals(nodes, own, column), near + TEXT_VOTE * alone, column)
+        known = scores.score[labelled]
+        model.strangeness[~labelled] = (scores.score[~labelled] - known.mean()) / (
+            known.std() + 0.05
+        )
+        return model, scores
 
     def evidence(self, nodes: Nodes) -> tuple[np.ndarray, np.ndarray]:
         """For new nodes, a column for each of the `OWN` signals, and a column a class."""
@@ -119,12 +129,15 @@ class Model:
         restart, padded = _restart(nodes, column), np.pad(own, ((0, 0), (0, 1)))
         signals = step(nodes.walk, self.passed_on, padded, restart, self.counted)
         signals[:, -1] /= 1 - restart
-        return np.column_stack([signals, (own[:, OF_THE_TEXT].mean(axis=1) - REMOTE).clip(0)])
+        remoteness = own[:, OF_THE_TEXT].mean(axis=1) - REMOTE
+        company = self.strangeness[nodes.similar[:, :CLOSEST]].mean(axis=1) - STRANGE
+        return np.column_stack([signals, remoteness.clip(0), company.clip(0)])
 
     def scores(self, signals: np.ndarray, outputs: np.ndarray, column: int = NEW) -> Scores:
-        weighted = signals * self.used * [weights[column] for weights in WEIGHTS.values()]
-        parts = zip(WEIGHTS, weighted.T, self.used, strict=True)
-        named = {name: values for name, values, used in parts if used}
+        weights = self.used * [row[column] for row in WEIGHTS.values()]
+        weighted = signals * weights
+        parts = zip(WEIGHTS, weighted.T, weights, strict=True)
+        named = {name: values for name, values, weight in parts if weight}
         return Scores(weighted.sum(axis=1), outputs.argmax(axis=1), named, outputs)
 
     def _raw(self, nodes: Nodes, near: np.ndarray, alone: np.ndarray) -> np.ndarray:

@@ -44,5 +44,8 @@ def score(state: Arrays, task: Task) -> Scores:
         return np.concatenate([*values, [values[0].mean(axis=0)]])[rows]
 
     outputs = spread([part.outputs for part in parts if part.outputs is not None])
-    signals = {name: spread([part.signals[name] for part in parts]) for name in fitted.signals}
+    names = dict.fromkeys(name for part in parts for name in part.signals)
+    signals = {
+        name: spread([part.signals.get(name, 0 * part.score) for part in parts]) for name in names
+    }
     return Scores(spread([part.score for part in parts]), outputs.argmax(axis=1), signals, outputs)
