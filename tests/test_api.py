@@ -154,7 +154,7 @@ def test_format_2_is_pinned(simple, tmp_path):
     parts = ("held", "train", "validation", "state/means")
     assert set(load_file(files / "fitted.safetensors")) == {
         *(f"models/{fold}/{part}" for fold in range(10) for part in parts),
-        *(f"calibration/{part}" for part in ("known", "crowd", "caution", "sharpness")),
+        *(f"calibration/{part}" for part in ("known", "crowd", "cautions", "sharpness")),
         *("copies/originals", "copies/place"),
     }
     assert set(load_file(files / "features.safetensors")) == {"features", "anchors"}
@@ -166,10 +166,10 @@ def test_format_2_is_pinned(simple, tmp_path):
 def test_format_2_pins_what_blend_keeps(fitted):
     ridge = "origin landmarks coefficients"
     parts = {
-        "ground": "reach text_weight link_weight surroundings link_share neighbours",
+        "ground": "reach text_weight link_weight surroundings link_trust neighbours",
         "ground/space": "axes embedding_centre rarity topic_centre topics words",
         "ground/index": "directions centres candidates",
-        "model": "means scales used passed_on counted",
+        "model": "means scales used passed_on counted strangeness",
         "model/in_context": ridge,
         "model/by_text": ridge,
         "model/clouds": "centres discriminant offsets",

@@ -122,13 +122,26 @@ def test_bounded_samples_lose_little(monkeypatch):
     assert quality(detection_case(regime="unseen", seed=3)) > 95
 
 
-@pytest.mark.parametrize("part", [part for part in PARTS if part != "link_trust"])
+@pytest.mark.parametrize("part", [part for part in PARTS if part not in ("link_trust", "company")])
 def test_each_part_can_be_left_out(part):
     """Some parts count only where labels are random, and some only where they are not."""
     assert any(
         not np.allclose(run(case, without=part).score, usual) for case, usual in both_labellings()
     )
     assert part not in run(both_labellings()[0][0], without=part).signals
+
+
+def test_a_new_node_among_strange_fitted_ones_is_in_strange_company():
+    case, (graph, features) = detection_case(), planted_graph(seed=1)
+    old = case.task.graph
+    labels = np.append(old.labels, np.full(len(graph), -1))
+    ids = old.ids + [f"new {id_}" for id_ in graph.ids]
+    larger = Graph(ids, old.texts + graph.texts, labels, old.classes, old.edges)
+    late = replace(case.task, graph=larger, features=np.vstack([case.task.features, features]))
+    company = run(replace(case, late=late)).signals["company"]
+    assert not company[: len(old)].any()
+    assert auroc(company[len(old) :], graph.labels >= 3) > 90
+    assert "company" not in run(replace(case, late=late), without="company").signals
 
 
 def test_an_unknown_part_is_refused():

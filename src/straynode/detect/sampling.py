@@ -60,13 +60,13 @@ def check_sampling(
     outputs: np.ndarray,
     similar: np.ndarray,
     reviewed: np.ndarray,
-    around: np.ndarray | None = None,
+    fits: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Sampling:
     """Compares labelled with unlabelled nodes among those that look known.
 
     `outputs` are a classifier's that never saw a node's own label, and `similar` each node's
     nearest texts. `reviewed` nodes were not labelled along with the rest, so they take no part.
-    `around` is how well each node's surroundings fit a class, if the method can tell.
+    `fits` say how well each node alone fits a class, and how well its surroundings do.
     """
     takes_part = ~np.isin(np.arange(len(graph)), reviewed)
     labelled = (graph.labels >= 0) & takes_part
@@ -85,8 +85,8 @@ def check_sampling(
         for name, values in traits.items()
     }
     # Labels that were taken in patches look typical too, as each vouches for the next.
-    if around is not None and not _clear(effects):
-        effects["typicality"] = _typicality(fit, predicted, around, labelled, takes_part)
+    if fits and not _clear(effects):
+        effects["typicality"] = _typicality(*fits, predicted, labelled, takes_part)
     found = _in_words(effects)
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
     # Counts that are drawn by chance have a variance as large as their mean. Few may agree by luck.
@@ -148,8 +148,8 @@ def _traits(graph: Graph, labelled: np.ndarray, similar: np.ndarray) -> dict[str
 
 def _typicality(
     fit: np.ndarray,
-    predicted: np.ndarray,
     around: np.ndarray,
+    predicted: np.ndarray,
     labelled: np.ndarray,
     takes_part: np.ndarray,
 ) -> float:

@@ -92,10 +92,11 @@ class Learning:
             return Sampling.at_random(labels != UNLABELLED, reviewed)
         nodes, classes = self.nodes, len(self.graph.classes)
         outputs = classify(labels, classes, nodes.vectors, nodes.context)[1]
-        fit = np.where(labels != UNLABELLED, 1, outputs.max(axis=1))[:, None]
-        around = (nodes.walk @ smooth(nodes.walk, fit, AROUND_RESTART))[:, 0]
+        fit = outputs.max(axis=1)
+        told = np.where(labels != UNLABELLED, 1, fit)[:, None]
+        around = (nodes.walk @ smooth(nodes.walk, told, AROUND_RESTART))[:, 0]
         graph, outputs = replace(self.graph, labels=labels), smooth(nodes.walk, outputs, 0.5)
-        return check_sampling(graph, outputs, nodes.similar, reviewed, around)
+        return check_sampling(graph, outputs, nodes.similar, reviewed, (fit, around))
 
     def learn(self, labels: np.ndarray, sampling: Sampling) -> tuple[Model, Scores]:
         classes = len(self.graph.classes)
