@@ -147,12 +147,13 @@ def _surroundings(
     found = order[text_neighbours(points[order], count, first=len(graph) - len(doubtful))]
     places = np.repeat(doubtful, count), found.ravel()
     nearest = csr_array((np.full(found.size, 1 / count, np.float32), places), (len(graph),) * 2)
+    sizes = np.bincount(known[~flagged & (known >= 0)])
     return Surroundings(
         doubtful=doubtful,
         scores=np.nan_to_num(scores).clip(*SCORE_RANGE),
         nearest=nearest,
         labels_nearby=nearest @ labelled / labelled[~flagged].mean(),
-        class_size=max(1, float(np.quantile(np.bincount(known[~flagged & (known >= 0)]), 0.75))),
+        class_size=float(np.quantile(sizes, 0.75).clip(1)),
     )
 
 

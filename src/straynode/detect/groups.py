@@ -170,9 +170,11 @@ def _described(
         points = in_context(nodes)
         centre, reach = _extent(points, others)
         ids = [graph.ids[node] for node in nodes[np.argsort(-points @ centre, kind="stable")]]
-        by_text = _extent(unit(features[nodes] - origin), other_texts)
+        text_centre, text_reach = _extent(unit(features[nodes] - origin), other_texts)
         name, typical = name_from(terms), ids[:TYPICAL_MEMBERS]
-        groups.append(Group(0, len(ids), name, terms, typical, centre, reach, *by_text, ids))
+        groups.append(
+            Group(0, len(ids), name, terms, typical, centre, reach, text_centre, text_reach, ids)
+        )
     return groups
 
 

@@ -138,7 +138,7 @@ class Evidence:
         return scaled(self.layout.by_text, 1 - shares) + scaled(self.layout.by_links, shares)
 
 
-def _weighed(weights: dict[str, tuple[float, ...]], terms: Terms, turn: int) -> np.ndarray:
+def _weighed(weights: dict[str, tuple[float, float]], terms: Terms, turn: int) -> np.ndarray:
     return np.asarray(sum(weights[name][min(turn, 1)] * value for name, value in terms.items()))
 
 

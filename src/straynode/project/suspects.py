@@ -54,7 +54,8 @@ def find_suspects(learner: Learner, labels: np.ndarray, classes: int) -> Suspect
     support = chances[own] / chances.sum(axis=1)
     # A class's few other labels cannot show all that it holds.
     support += (1 - support) / sizes[given].astype(float) ** 3
-    doubt = _chance_of_error(support, min(len(set(given)) - 1, PLAUSIBLE_CLASSES))
+    others = int(np.count_nonzero(sizes)) - 1
+    doubt = _chance_of_error(support, min(others, PLAUSIBLE_CLASSES))
     chances[own] = -1
     order = np.argsort(support, kind="stable")
     return Suspects(nodes[order], doubt[order], chances.argmax(axis=1)[order])
