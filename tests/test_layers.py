@@ -58,6 +58,12 @@ print(sorted({{"torch", "transformers", "pandas", "sklearn", "scipy"}} & set(sys
     assert done.stdout.strip() == b"[]", done.stderr
 
 
+def test_opening_a_project_or_a_detector_loads_no_torch():
+    program = "import sys; from straynode import Detector, Project; print('torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert done.stdout.strip() == b"False", done.stderr
+
+
 def test_the_architecture_page_draws_every_stage():
     page = (ROOT / "docs" / "architecture.md").read_text()
     drawn = set(re.findall(r"\w+", "".join(re.findall(r"```mermaid(.*?)```", page, re.DOTALL))))

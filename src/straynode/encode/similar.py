@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array
 
 from straynode.encode.cosine import unit
-from straynode.hardware import device
+
+if TYPE_CHECKING:
+    import torch
 
 CANDIDATES = 6_000
 SAMPLED_A_CELL, ROUNDS = 40, 5
@@ -33,6 +34,8 @@ class TextIndex:
         size, candidates = len(directions), candidates or CANDIDATES
         if size <= candidates:
             return cls(directions, directions[:1], np.arange(size, dtype=np.int32)[None])
+        import torch
+
         points = _tensor(directions)
         centres = _centres(points, math.isqrt(size))
         members = [
@@ -63,7 +66,7 @@ class TextIndex:
                 similarity = _tensor(queries[rows]) @ theirs
                 places = candidates.searchsorted(own[rows]).clip(max=len(candidates) - 1)
                 inside = np.flatnonzero(candidates[places] == own[rows])
-                similarity[inside, places[inside]] = -torch.inf
+                similarity[inside, places[inside]] = -math.inf
                 values, columns = (part.cpu().numpy() for part in similarity.topk(count))
                 found[rows], closeness[rows] = candidates[columns], values
         return found, closeness
@@ -77,11 +80,15 @@ def text_neighbours(points: np.ndarray, count: int, first: int = 0) -> np.ndarra
     )[0]
 
 
-def _tensor(array: np.ndarray) -> torch.Tensor:
+def _tensor(array: np.ndarray) -> "torch.Tensor":
+    import torch
+
+    from straynode.hardware import device
+
     return torch.as_tensor(array, dtype=torch.float32, device=device())
 
 
-def _centres(directions: torch.Tensor, count: int) -> torch.Tensor:
+def _centres(directions: "torch.Tensor", count: int) -> "torch.Tensor":
     """Spherical k-means on a sample. SciPy adds up, as a GPU's sums would differ between runs."""
     drawn = np.random.default_rng(0).permutation(len(directions))[: SAMPLED_A_CELL * count]
     sample = directions[drawn]
@@ -89,9 +96,11 @@ def _centres(directions: torch.Tensor, count: int) -> torch.Tensor:
     for _ in range(ROUNDS):
         places = _nearest(sample, centres).cpu().numpy(), np.arange(len(sample))
         members = csr_array((np.ones(len(sample), np.float32), places))
-        centres = torch.from_numpy(unit(members @ rows)).to(sample.device)
+        centres = _tensor(unit(members @ rows))
     return centres
 
 
-def _nearest(directions: torch.Tensor, centres: torch.Tensor) -> torch.Tensor:
+def _nearest(directions: "torch.Tensor", centres: "torch.Tensor") -> "torch.Tensor":
+    import torch
+
     return torch.cat([(block @ centres.T).max(1).indices for block in directions.split(BLOCK)])

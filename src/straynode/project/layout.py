@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from straynode.detect.space import text_points
 from straynode.encode.cosine import unit
+from straynode.encode.similar import text_neighbours
 from straynode.graph.matrices import scaled
 
 NEIGHBOURS, CLOSEST = 15, 5
@@ -64,8 +65,6 @@ class Layout:
 
 def _similar_texts(points: np.ndarray) -> tuple[csr_array, np.ndarray]:
     """A walk to similar texts, and each node's mean cosine with its closest few."""
-    from straynode.encode.similar import text_neighbours
-
     size = len(points)
     count = min(NEIGHBOURS, math.isqrt(size), size - 1)
     if not count:
