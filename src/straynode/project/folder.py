@@ -44,6 +44,7 @@ class Folder:
         self._first_fit: Fit | None = None
         self._state: tuple[Any, State] | None = None
         self._learner: tuple[Nodes, Learner] | None = None
+        self._lesson: tuple[State, fits.Lesson] | None = None
         self._scene: Scene | None = None
         self._names: dict[tuple[str, str], np.ndarray] = {}
 
@@ -136,14 +137,22 @@ class Folder:
         """The last fit, if it has the state's nodes and, with `fresh`, its labels."""
         if (last := self._read_refitted()) is not None:
             same_nodes = fits.nodes_of(state).items() <= last.made_from.items()
-            usable = same_nodes and (not fresh or last.made_from == fits.lesson_of(state).made_from)
+            usable = same_nodes and (
+                not fresh or last.made_from == self._lesson_of(state).made_from
+            )
             return last if usable else None
         base = state.nodes.base
-        if not state.nodes.are_the_files or (fresh and not fits.lesson_of(state).is_the_files):
+        if not state.nodes.are_the_files or (fresh and not self._lesson_of(state).is_the_files):
             return None
         if self._first_fit is None or self._first_fit.saved is not base:
             self._first_fit = Fit(base, {})
         return self._first_fit
+
+    def _lesson_of(self, state: State) -> fits.Lesson:
+        """Kept, since it takes a pass over all nodes, and every `predict` asks for it."""
+        if (kept := self._lesson) is None or kept[0] is not state:
+            self._lesson = kept = state, fits.lesson_of(state)
+        return kept[1]
 
     def _refit(self, fresh: bool, groups: list[Group] | None = None) -> tuple[State, Fit]:
         """One at a time, over all processes. A folder that cannot be written keeps nothing."""
