@@ -1,7 +1,8 @@
 """Will it work here? Hides each known class in turn, and sees how well it is found."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from straynode.detect.folds import Fold, by_class, hold_out
 from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
+from straynode.files import read_json, write_json
 from straynode.graph.model import UNLABELLED, Graph
 
 FEWEST_CLASSES, MOST_CLASSES = 3, 50
@@ -40,6 +42,14 @@ class Trial:
         rate = Rate() if rate.fdr else rate
         enough = self.held_out >= rate.held_out_needed
         return float(flag(np.array(self.p_values), rate).mean()) if enough else None
+
+
+def save_trials(folder: Path, trials: list[Trial]) -> None:
+    write_json(folder / "trials.json", [asdict(trial) for trial in trials])
+
+
+def load_trials(folder: Path) -> list[Trial]:
+    return [Trial(**fields) for fields in read_json(folder / "trials.json")]
 
 
 def hide_each_class(recipe: Recipe, whole: Task) -> list[Trial]:

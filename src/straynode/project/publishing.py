@@ -6,13 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from straynode.detect.groups import Group
-from straynode.detect.selfcheck import Trial
+from straynode.detect.selfcheck import Trial, load_trials
 from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER
-from straynode.files import read_json, write_text
+from straynode.files import read_json
 from straynode.project.folder import Folder
-from straynode.report.export import write_table
-from straynode.report.queue import summary, write_groups
-from straynode.report.queue_page import write_report
+from straynode.report.queue_files import write_queue_files
 from straynode.store.views import DAMAGED, MARKERS, amend
 
 GRAPH_FILES = ("nodes.json", "graph.safetensors")
@@ -31,14 +29,8 @@ def republish(folder: Folder, store: Path, earlier: bytes | None) -> None:
         folder.privacy().kept_in(*(folder.path / name for name in PUBLISHED)),
         TemporaryDirectory(".part", ".", folder.path) as scratch,
     ):
-        drafts = Path(scratch)
-        write_table(review.flags, drafts / "flags.csv")
-        write_table(review.flags, drafts / "flags.parquet")
-        write_groups(review, drafts / "groups.csv")
-        notes = scene.fit.saved.checks.get("notes", [])
-        write_text(drafts / "summary.txt", summary(review, "unlabelled", notes))
-        write_report(drafts / "report.html", scene.fit.saved, review, trials)
-        amend(folder.path, drafts)
+        write_queue_files(Path(scratch), scene.fit.saved, review, trials)
+        amend(folder.path, Path(scratch))
 
 
 def _groups_to_keep(folder: Folder, earlier: bytes | None) -> list[Group]:
@@ -58,4 +50,4 @@ def _groups_to_keep(folder: Folder, earlier: bytes | None) -> list[Group]:
 def _trials(folder: Folder, store: Path) -> list[Trial]:
     """The self-check of the run, which is on the files' labels."""
     key = read_json(next(folder.path.glob(MARKERS)))["recipe"]["inputs"]["trials"]
-    return [Trial(**fields) for fields in read_json(store / "hide_classes" / key / "trials.json")]
+    return load_trials(store / "hide_classes" / key)
