@@ -1,6 +1,6 @@
 """Takes markup and boilerplate out of a user's texts, and chooses an encoder if none is named."""
 
-from straynode.detect.reading import clean_graph, originals, suited_encoder, with_checks
+from straynode.detect.cleaning import changed_texts, clean_graph, suited_encoder, with_checks
 from straynode.files import read_json, write_json
 from straynode.jobs.graph import load_graph
 from straynode.store.job import Job
@@ -17,4 +17,4 @@ def main(job: Job) -> None:
     write_json(job.output / "checks.json", checks)
     write_json(job.output / "cleaner.json", cleaner.to_json())
     write_json(job.output / "encoder.json", encoder)
-    write_json(job.output / "originals.json", originals(raw, graph), indent=None)
+    write_json(job.output / "originals.json", changed_texts(raw, graph), indent=None)

@@ -12,17 +12,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from straynode.config import checked
-from straynode.detect.fitting import fit_detector
-from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
-from straynode.detect.lookup import load_detector
-from straynode.detect.reading import (
-    Reading,
+from straynode.detect.cleaning import (
+    changed_texts,
     clean_graph,
     encoder_checks,
-    originals,
     suited_encoder,
     with_checks,
 )
+from straynode.detect.fitting import fit_detector
+from straynode.detect.folds import check_labels, held_out_for
+from straynode.detect.lookup import load_detector
+from straynode.detect.reading import Reading
 from straynode.detect.recipe import Recipe
 from straynode.detect.review import Review, group_nodes
 from straynode.detect.saved import SavedDetector
@@ -130,7 +130,7 @@ class Detector(BaseEstimator):
                 texts, vectors = reading.read(given[0], width, self._cache(), vectors, whose)
                 examples = Outliers(texts, given[1], vectors)
 
-        held_out = max(ENOUGH_HELD_OUT, rate.held_out_needed)
+        held_out = held_out_for(rate)
         fitted = fit_detector(recipe, recipe.task(graph, features, examples), held_out=held_out)
         fitted.check_rate(rate)
         self._review: Review | None = None
@@ -147,7 +147,7 @@ class Detector(BaseEstimator):
             rate=rate,
             groups=group_nodes(graph, features, fitted, rate),
             outliers=examples,
-            originals=originals(raw, graph),
+            originals=changed_texts(raw, graph),
             privacy=privacy,
         )
         return self

@@ -9,7 +9,7 @@ from support.own_graph import tables
 
 from straynode import Detector
 from straynode.cli.main import main
-from straynode.detect import reading
+from straynode.detect import cleaning
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.errors import InputError
@@ -66,7 +66,7 @@ def test_wrapped_texts_get_the_flags_of_plain_ones_now_and_later(plain, topic_en
 
 def test_an_encoder_is_chosen_only_if_none_is_named(topic_encoder, monkeypatch):
     choice = EncoderSpec(model=topic_encoder), "Because."
-    monkeypatch.setattr(reading, "choose_encoder", lambda texts: choice)
+    monkeypatch.setattr(cleaning, "choose_encoder", lambda texts: choice)
     saved = Detector(encoder={"max_tokens": 4}).fit(NODES, EDGES).saved_
     assert saved.reading.encoder == EncoderSpec(model=topic_encoder, max_tokens=4)
     assert "Because." in saved.checks["notes"]

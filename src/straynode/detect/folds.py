@@ -55,6 +55,11 @@ class Fold:
         )
 
 
+def held_out_for(rate: Rate) -> int:
+    """How many labels a fit should hold out, to flag at `rate`."""
+    return max(ENOUGH_HELD_OUT, rate.held_out_needed)
+
+
 def deal_folds(
     labels: np.ndarray,
     keys: np.ndarray,

@@ -12,7 +12,7 @@ from straynode.detect.calibration import Calibration, normal_quantiles
 from straynode.detect.copies import Copies
 from straynode.detect.findings import NOTHING
 from straynode.detect.fitting import Fitted, fit_detector
-from straynode.detect.folds import ENOUGH_HELD_OUT
+from straynode.detect.folds import held_out_for
 from straynode.detect.groups import Group, join_groups, labelled_mean
 from straynode.detect.packing import within
 from straynode.detect.recipe import BLEND, Recipe
@@ -39,7 +39,7 @@ def upgraded(
     if recipe.fit_options.get("without") in GONE:
         recipe = replace(recipe, fit_options={"without": ""})
     outliers = _outliers(within(models, "0/state"), whole)
-    held_out = max(ENOUGH_HELD_OUT, rate.held_out_needed)
+    held_out = held_out_for(rate)
     fitted = fit_detector(
         recipe,
         replace(whole, outliers=outliers),

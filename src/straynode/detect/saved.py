@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from straynode.detect.fitting import Fitted, Reviewed, fit_detector
-from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES
+from straynode.detect.folds import NO_NODES, held_out_for
 from straynode.detect.groups import Group
 from straynode.detect.newcomers import Judge
 from straynode.detect.origin import check_origin
@@ -81,7 +81,7 @@ class SavedDetector:
             )
             outliers = replace(outliers, edges=moved)
         whole = self.recipe.task(graph, features, outliers)
-        held_out = max(ENOUGH_HELD_OUT, self.rate.held_out_needed)
+        held_out = held_out_for(self.rate)
         fitted = fit_detector(
             self.recipe, whole, held_out=held_out, anchors=self.anchors, reviewed=reviewed
         )

@@ -1,6 +1,7 @@
 """How a job's graph was cleaned and embedded."""
 
-from straynode.detect.reading import Reading, encoder_checks, with_checks
+from straynode.detect.cleaning import encoder_checks, with_checks
+from straynode.detect.reading import Reading
 from straynode.files import read_json
 from straynode.graph.assemble import Checks
 from straynode.jobs.encoder import encoder_of

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from straynode.detect.cleaning import changed_texts
 from straynode.detect.fitting import Reviewed
 from straynode.detect.groups import Group, name_from, numbered
-from straynode.detect.reading import originals
 from straynode.detect.review import Review
 from straynode.detect.saved import SavedDetector
 from straynode.errors import InputError
@@ -108,7 +108,7 @@ def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
     saved = base.refit(graph, features, reviewed, before.groups, highest)
     groups = _with_llm_names(saved.groups, base)
     return fit_of(
-        replace(saved, checks=checks, groups=groups, originals=originals(state.graph, graph))
+        replace(saved, checks=checks, groups=groups, originals=changed_texts(state.graph, graph))
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from straynode.detect.folds import ENOUGH_HELD_OUT, check_labels
+from straynode.detect.folds import check_labels, held_out_for
 from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER, FlagSpec
 from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
@@ -52,7 +52,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
     fit = partial(
         planner.add, about=f"{name}, {spec.method}", modules=[method.fit_module, method.module]
     )
-    held_out = {"held_out": max(ENOUGH_HELD_OUT, spec.held_out_needed)}
+    held_out = {"held_out": held_out_for(spec.rate)}
     folds = fit("fit_folds", inputs=whole | outliers, settings=recipe | held_out)
     # Outliers were written with every class known, so a trial goes without them if it can.
     needed = {} if method.outliers == "optional" else outliers
