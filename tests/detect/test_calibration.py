@@ -9,7 +9,7 @@ from support.own_graph import BLEND, NEAREST_MEAN, partly_labelled
 
 from straynode.detect.basis import AUDITED
 from straynode.detect.calibration import CAUTION, FEWEST_AUDITED, Calibration
-from straynode.detect.findings import findings_of, spread
+from straynode.detect.findings import at_places, findings_of
 from straynode.detect.fitting import Reviewed, fit_detector
 from straynode.detect.folds import NO_NODES
 from straynode.detect.recipe import Attempt, Evidence
@@ -94,7 +94,7 @@ def test_faultless_held_out_nodes_do_not_make_it_certain():
 def test_findings_name_two_classes_and_a_copy_has_its_originals():
     calibration = Calibration(np.array([[1.0, 2, 3]]), NOBODY)
     given = evidence([9, 9], outputs=np.log([[0.2, 0.5, 0.3]] * 2))
-    found = spread(findings_of(given, calibration, np.array([-1, 0])), np.array([1, 0, -1]))
+    found = at_places(findings_of(given, calibration, np.array([-1, 0])), np.array([1, 0, -1]))
     columns = ["p_value", "predicted", "confidence", "runner_up"]
     expected = [[1, 0, 1, 1], [0.25, 1, 0.5, 2], [np.nan, -1, np.nan, -1]]
     assert_allclose(found[columns], expected)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from straynode.detect.conformal import calibrate, flag, known_share
+from straynode.detect.conformal import cross_conformal, flag, known_share
 from straynode.detect.spec import Rate
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
@@ -13,7 +13,7 @@ any_values = few_values | st.floats(-1e6, 1e6)
 
 def test_a_node_is_ranked_within_each_folds_own_scale():
     held_out = [np.array([1.0, 2, 3]), np.array([100.0, 200])]
-    p_values, _ = calibrate([np.array([2.0, 9, 0]), np.array([150.0, 900, 0])], held_out)
+    p_values, _ = cross_conformal([np.array([2.0, 9, 0]), np.array([150.0, 900, 0])], held_out)
     assert p_values.tolist() == [4 / 6, 1 / 6, 6 / 6]
 
 
@@ -21,7 +21,9 @@ def test_a_node_is_ranked_within_each_folds_own_scale():
 @given(st.lists(any_values, min_size=2, max_size=30), st.floats(0.01, 0.99))
 def test_at_most_the_rate_is_flagged_when_each_node_is_ranked_against_the_rest(values, rate):
     values = np.array(values)
-    p_values = [calibrate([values[[i]]], [np.delete(values, i)])[0] for i in range(len(values))]
+    p_values = [
+        cross_conformal([values[[i]]], [np.delete(values, i)])[0] for i in range(len(values))
+    ]
     assert flag(np.concatenate(p_values), Rate(false_alarm_rate=rate)).mean() <= rate + 1e-12
 
 
@@ -29,16 +31,16 @@ def test_at_most_the_rate_is_flagged_when_each_node_is_ranked_against_the_rest(v
 @given(st.lists(st.lists(any_values, min_size=12, max_size=12), min_size=1, max_size=4))
 def test_a_lower_p_value_means_a_higher_score_and_other_nodes_change_neither(folds):
     held_out, scores = np.split(np.array(folds), 2, axis=1)
-    p_values, score = calibrate(list(scores), list(held_out))
+    p_values, score = cross_conformal(list(scores), list(held_out))
     assert np.isfinite(score).all()
     assert (score[:, None] > score)[p_values[:, None] < p_values].all()
-    alone = calibrate(list(scores[:, :1]), list(held_out))
+    alone = cross_conformal(list(scores[:, :1]), list(held_out))
     assert (alone[0][0], alone[1][0]) == pytest.approx((p_values[0], score[0]))
 
 
 def test_known_nodes_score_as_a_standard_normal():
     rng = np.random.default_rng(0)
-    score = calibrate([rng.exponential(size=20_000)], [rng.exponential(size=20_000)])[1]
+    score = cross_conformal([rng.exponential(size=20_000)], [rng.exponential(size=20_000)])[1]
     assert (score.mean(), score.std()) == pytest.approx((0, 1), abs=0.04)
 
 
@@ -55,7 +57,7 @@ def test_the_false_discovery_rate_holds_on_average(unknown):
     rng, false_shares, found = np.random.default_rng(0), [], []
     for _ in range(300):
         scores = np.append(rng.normal(size=300), rng.normal(3, size=unknown))
-        flagged = flag(calibrate([scores], [rng.normal(size=200)])[0], Rate(fdr=0.1))
+        flagged = flag(cross_conformal([scores], [rng.normal(size=200)])[0], Rate(fdr=0.1))
         false_shares.append(flagged[:300].sum() / max(1, flagged.sum()))
         found.append(flagged[300:].sum())
     assert np.mean(false_shares) < 0.11

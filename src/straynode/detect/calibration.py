@@ -16,8 +16,8 @@ from straynode.detect.sampling import QUOTA, SELECTED
 FEWEST_AUDITED = 40
 # Audited nodes join the held-out labels unless they score higher with this p-value.
 CONTRADICTS = 0.1
-# A rank that only stands beside a better one counts this much more, so that the lower of the two
-# still keeps the rate.
+# Where both ranks are used, the less trusted one is multiplied by this, so that taking the lower of
+# the two adds few false alarms.
 CAUTION = 2.0
 
 
@@ -26,7 +26,8 @@ class Calibration:
     """A node's p-value is its rank among `known` nodes or in the `crowd`, whichever is lower.
 
     The crowd is unlabelled, so its unknown nodes only make that rank cautious. Both have a sorted
-    row for each standing. Each rank is multiplied by its one of `cautions`, which may be infinite.
+    row for each standing (see `Evidence`). `cautions` has a factor for each of the two ranks, which
+    is infinite for one that is not used. `sharpness` is the inverse of a softmax temperature.
     """
 
     known: np.ndarray
@@ -76,7 +77,7 @@ class Calibration:
 
 
 def normal_quantiles(count: int) -> np.ndarray:
-    """Where `count` known nodes stand on the scale of `conformal.calibrate`."""
+    """Where `count` known nodes stand on the scale of `conformal.cross_conformal`."""
     return ndtri(np.arange(2, count + 2) / (count + 2))
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit, ndtri
 from straynode.detect.spec import Rate
 
 
-def calibrate(
+def cross_conformal(
     scores: Sequence[np.ndarray], held_out: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cross-conformal p-values (Vovk, 2015), and scores on one scale that rank as they do.

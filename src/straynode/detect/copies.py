@@ -157,7 +157,11 @@ def _runs(text: str) -> set[str]:
 
 
 def _near_copies(texts: list[str], features: np.ndarray, scale: float) -> np.ndarray:
-    """Each text's set. A burst fills its members' lists of neighbours, so its parts meet again."""
+    """Each text's set.
+
+    In a large burst, each text's neighbours are only a part of it. So one text of each set that
+    was found is searched for again.
+    """
     sets, searched = np.arange(len(texts)), np.arange(len(texts))
     for _ in range(ROUNDS):
         if len(searched) < 2:
@@ -167,6 +171,7 @@ def _near_copies(texts: list[str], features: np.ndarray, scale: float) -> np.nda
         near, closeness = index.search(vectors, count, np.arange(len(searched)))
         distances = (1 - closeness) / scale
         own = np.arange(len(near))[:, None]
+        # Two texts that list each other are compared once.
         is_echo = (near < own) & (near[near] == own[..., None]).any(axis=2)
         rows, columns = np.nonzero((distances <= NEAR) & ~is_echo)
         found = zip(

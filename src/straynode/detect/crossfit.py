@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
 from straynode.detect.calibration import normal_quantiles
-from straynode.detect.conformal import calibrate
+from straynode.detect.conformal import cross_conformal
 from straynode.detect.folds import Fold
 from straynode.detect.packing import pack, unpack, within
 from straynode.detect.recipe import Attempt, Evidence, Recipe
@@ -133,7 +133,7 @@ def _pooled(graph: Graph, passes: Iterable[Pass]) -> Evidence:
             excess[name] = excess.get(name, 0) + len(held) * values[judged] - values[held].sum()
     # The signal that stands furthest above its mean on the held-out nodes.
     signal = np.array(list(excess), object)[np.argmax(list(excess.values()), axis=0)]
-    return Evidence(calibrate(scores, held_out)[1], outputs / len(scores), signal)
+    return Evidence(cross_conformal(scores, held_out)[1], outputs / len(scores), signal)
 
 
 def _all_classes(graph: Graph, fold: Fold, scores: Scores, nodes: np.ndarray) -> np.ndarray:

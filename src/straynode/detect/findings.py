@@ -41,7 +41,7 @@ def guessed(graph: Graph, features: np.ndarray, queries: np.ndarray) -> pd.DataF
     return pd.DataFrame(NOTHING | {"predicted": predicted, "runner_up": runner_up})
 
 
-def spread(found: pd.DataFrame, places: np.ndarray) -> pd.DataFrame:
+def at_places(found: pd.DataFrame, places: np.ndarray) -> pd.DataFrame:
     """The rows `places` of `found`, with their `place`. Place -1 is a row of `NOTHING`."""
     columns = {name: np.append(found[name].to_numpy(), none) for name, none in NOTHING.items()}
     return pd.DataFrame(

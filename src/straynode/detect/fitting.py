@@ -12,7 +12,7 @@ from straynode.detect.basis import AUDITED, UNCALIBRATED, Basis
 from straynode.detect.blend.detector import Learning
 from straynode.detect.calibration import FEWEST_AUDITED, Calibration
 from straynode.detect.copies import Copies, node_keys
-from straynode.detect.findings import findings_of, guessed, spread
+from straynode.detect.findings import at_places, findings_of, guessed
 from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES, can_calibrate, deal_folds
 from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import pack, unpack, within
@@ -23,7 +23,9 @@ from straynode.errors import InputError
 from straynode.files import Arrays, read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import UNLABELLED
 
+# At most this many unlabelled nodes, the crowd, are kept to rank others against.
 CROWD = 4_000
+# `blend` holds out a tenth of the labels at a time whatever the graph's size, as its fits are quick.
 BLEND_PARTS = 10
 
 
@@ -89,11 +91,15 @@ def fit_detector(
     anchors: np.ndarray = NO_NODES,
     reviewed: Reviewed | None = None,
 ) -> Fitted:
-    """About `held_out` labels calibrate it, but no `anchors`, which outliers were written from."""
+    """Merge copies, hold labels out, fit the method, and turn its scores into p-values.
+
+    About `held_out` labels calibrate it, but no `anchors`, which outliers were written from.
+    """
     copies, reviewed = Copies.among(whole.graph, whole.features), reviewed or Reviewed()
     task = copies.task(whole)
     labels = task.graph.labels
-    picked, audited, strays = map(copies.places_of, vars(reviewed).values())
+    roles = reviewed.picked, reviewed.audited, reviewed.strays
+    picked, audited, strays = map(copies.places_of, roles)
     fixed = np.union1d(picked, copies.places_of(anchors))
     # A verdict on one copy is a verdict on all, so an audited text may have been picked too.
     audited = np.setdiff1d(audited[labels[audited] != UNLABELLED], fixed)
@@ -126,4 +132,4 @@ def fit_detector(
 
 def _unlabelled(found: pd.DataFrame, copies: Copies, whole: Task) -> pd.DataFrame:
     nodes = np.flatnonzero(whole.graph.labels == UNLABELLED)
-    return spread(found, copies.place[nodes]).assign(node=nodes)
+    return at_places(found, copies.place[nodes]).assign(node=nodes)

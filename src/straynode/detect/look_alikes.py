@@ -1,6 +1,7 @@
-"""Held-out labels say nothing of how a class with one label, or two or three, scores.
+"""Keeps nodes that resemble a class with very few labels from being flagged.
 
-Two texts of one class stand in for that: a node is no stranger than its distance to those labels.
+Held-out labels say nothing of how such a class scores. So a node's distance to its labels is ranked
+among the distances within other classes, and that rank is the least p-value that the node gets.
 """
 
 from dataclasses import dataclass

@@ -9,13 +9,13 @@ import pandas as pd
 from straynode.detect.blend.detector import Blend
 from straynode.detect.copies import SET_APART, is_near_copy, typical_distance
 from straynode.detect.crossfit import CrossFit
-from straynode.detect.findings import findings_of, guessed, spread
+from straynode.detect.findings import at_places, findings_of, guessed
 from straynode.detect.fitting import Fitted
 from straynode.detect.groups import Group, join_groups
 from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import unpack
 from straynode.detect.recipe import BLEND, Recipe
-from straynode.detect.review import Examples, flagged_among, queue
+from straynode.detect.review import NearestLabels, flagged_among, queue
 from straynode.detect.spec import Rate
 from straynode.detect.task import Arrivals
 from straynode.graph.model import UNLABELLED, Graph
@@ -34,12 +34,12 @@ class Judge:
         self, ids: list[str], arrivals: Arrivals, blank: np.ndarray, rate: Rate, groups: list[Group]
     ) -> pd.DataFrame:
         """The `blank` nodes have no text, and are set apart. A flagged node may join a group."""
-        found = spread(self.findings(arrivals), np.where(blank, SET_APART, np.arange(len(ids))))
+        found = at_places(self.findings(arrivals), np.where(blank, SET_APART, np.arange(len(ids))))
         flagged, numbers = flagged_among(found, rate), np.zeros(len(ids), np.int64)
         if groups and flagged.any():
             numbers[flagged] = self._joined(arrivals, np.flatnonzero(flagged), groups)
         found["group"], features = numbers, arrivals.features[flagged]
-        return queue(found, ids, arrivals.texts, flagged, features, self._examples, groups)
+        return queue(found, ids, arrivals.texts, flagged, features, self._nearest_labels, groups)
 
     def findings(self, arrivals: Arrivals) -> pd.DataFrame:
         if self.fitted.calibration is None:
@@ -66,8 +66,8 @@ class Judge:
         return LookAlikes.of(copies.labels(self.graph), self.features, copies.originals)
 
     @cached_property
-    def _examples(self) -> Examples:
-        return Examples(self.graph, self.features, self.fitted.copies)
+    def _nearest_labels(self) -> NearestLabels:
+        return NearestLabels(self.graph, self.features, self.fitted.copies)
 
     @cached_property
     def _method(self) -> Blend | CrossFit:
@@ -90,7 +90,7 @@ class Judge:
     def _copied(self, arrivals: Arrivals) -> np.ndarray:
         """The class of the labelled text that each new node is a copy of, or -1."""
         labels = np.full(len(arrivals.texts), UNLABELLED)
-        nearest, scale = self._examples.nearest(arrivals.features, 1)[:, 0], self._scale
+        nearest, scale = self._nearest_labels.nearest(arrivals.features, 1)[:, 0], self._scale
         for row, text in enumerate(arrivals.texts):
             # With a user's own vectors, the node with the same text need not be the copy.
             for node in (self._labelled_texts.get(text, nearest[row]), nearest[row]):

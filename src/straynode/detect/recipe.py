@@ -49,7 +49,8 @@ class Recipe:
 class Evidence:
     """For some nodes: the score, a column a class, and the part of the score that stands out.
 
-    `standing` says which row of a calibration's references each node is ranked in.
+    A new node with few links scores less steadily, so it is ranked against nodes with as few.
+    `standing` says which row of a calibration's references holds those.
     """
 
     score: np.ndarray

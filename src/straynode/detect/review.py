@@ -61,7 +61,7 @@ class Review:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class NearestLabels:
     """The labelled texts that a flag is explained by: one of each set of copies."""
 
     graph: Graph
@@ -124,8 +124,8 @@ def review(
     found = fitted.findings.assign(group=np.append(numbers, 0)[copies.place[nodes]])
     ids, texts = ([column[node] for node in nodes.tolist()] for column in (graph.ids, graph.texts))
     flagged = flagged_among(found, rate)
-    examples = Examples(graph, features, copies)
-    flags = queue(found, ids, texts, flagged, features[nodes[flagged]], examples, groups)
+    labelled = NearestLabels(graph, features, copies)
+    flags = queue(found, ids, texts, flagged, features[nodes[flagged]], labelled, groups)
     return Review(flags, groups, rate, fitted.basis)
 
 
@@ -135,14 +135,14 @@ def queue(
     texts: list[str],
     flagged: np.ndarray,
     flagged_features: np.ndarray,
-    examples: Examples,
+    labelled: NearestLabels,
     groups: list[Group],
 ) -> pd.DataFrame:
     """The table of flags. `found` are findings with a `group` each, which is 0 for none."""
-    graph = examples.graph
+    graph = labelled.graph
     classes = np.array([*graph.classes, None], object)
     explained = np.full((NEAREST + 2, len(ids)), None)
-    nearest = examples.nearest(flagged_features, NEAREST)
+    nearest = labelled.nearest(flagged_features, NEAREST)
     for row, nodes in zip(np.flatnonzero(flagged), nearest.tolist(), strict=True):
         explained[: len(nodes), row] = [graph.ids[node] for node in nodes]
         explained[NEAREST, row] = "; ".join(classes[graph.labels[nodes]])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from straynode.detect.blend.detector import Learning
-from straynode.detect.conformal import calibrate, flag
+from straynode.detect.conformal import cross_conformal, flag
 from straynode.detect.copies import Copies
 from straynode.detect.folds import Fold, by_class, hold_out
 from straynode.detect.recipe import BLEND, Recipe
@@ -72,7 +72,7 @@ def hide_each_class(recipe: Recipe, whole: Task) -> list[Trial]:
         hidden, held = (
             score[nodes.searchsorted(part)] for part in (labelled[is_hidden], fold.held)
         )
-        p_values = calibrate([hidden], [held])[0].tolist()
+        p_values = cross_conformal([hidden], [held])[0].tolist()
         # Pairs in which the hidden node scores higher; the two sides count a tie as a half.
         wins = sum(np.sort(held).searchsorted(hidden, side).mean() for side in ("left", "right"))
         auroc = float(50 * wins / len(held))

@@ -29,10 +29,12 @@ WEIGHTS = {
 # The walk's restarts, by column. The first holds with trusted links, and rises to the second with
 # none: similar texts soon lead out of a small class.
 RESTARTS = (0.12, 0.28, 0.2)
+# The label gap is how many fewer labels lie around a node than expected. By column, this is the
+# weight of the gap among its similar texts, beside its own.
 GAP_BY_TEXT = (2, 0)
-# The signals that a node has of itself, and that the walk averages.
+# The signals of a node alone, which the walk averages: all but the last three.
 OWN = list(WEIGHTS)[:-3]
-# Where labels are random, a labelled node counts as this many deviations from the mean.
+# Where labels are random, a labelled node passes on signals this many deviations from the mean.
 VOUCHING = -2
 # A text is remote once these signals, before any averaging, have a mean of that many deviations.
 OF_THE_TEXT = [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")]

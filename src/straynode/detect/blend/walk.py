@@ -1,4 +1,4 @@
-"""The fitted nodes as a place to stand in, and one step of a random walk from any node into it."""
+"""The random walk over links and similar texts, from fitted or new nodes to the fitted ones."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from straynode.graph.matrices import scaled
 from straynode.graph.model import Graph
 
 NEIGHBOURS, CLOSEST = 20, 10
-# The weight of a similar text that has nearer neighbours of its own, beside 1 for the others.
+# The weight of a step to a similar text. It is 1 more if the node is among that text's nearest too.
 ONE_SIDED = 0.3
 HUB_POWER = 0.3
 TEXT_AMONG_LINKS = 0.1

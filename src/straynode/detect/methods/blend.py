@@ -39,13 +39,13 @@ def score(state: Arrays, task: Task) -> Scores:
         parts.append(unpack(Blend, within(state, "blend")).score(arrivals))
     rows = np.append(copies.place, len(fitted.score) + np.arange(len(graph) - old))
 
-    def spread(values: list[np.ndarray]) -> np.ndarray:
+    def by_node(values: list[np.ndarray]) -> np.ndarray:
         """A node with no text gets the fitted nodes' mean."""
         return np.concatenate([*values, [values[0].mean(axis=0)]])[rows]
 
-    outputs = spread([part.outputs for part in parts if part.outputs is not None])
+    outputs = by_node([part.outputs for part in parts if part.outputs is not None])
     names = dict.fromkeys(name for part in parts for name in part.signals)
     signals = {
-        name: spread([part.signals.get(name, 0 * part.score) for part in parts]) for name in names
+        name: by_node([part.signals.get(name, 0 * part.score) for part in parts]) for name in names
     }
-    return Scores(spread([part.score for part in parts]), outputs.argmax(axis=1), signals, outputs)
+    return Scores(by_node([part.score for part in parts]), outputs.argmax(axis=1), signals, outputs)
