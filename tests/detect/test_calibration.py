@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
+from support.field import sample
 from support.graphs import KNOWN
 from support.own_graph import BLEND, NEAREST_MEAN, partly_labelled
 
@@ -14,6 +15,7 @@ from straynode.detect.fitting import Reviewed, fit_detector
 from straynode.detect.folds import NO_NODES
 from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.sampling import QUOTA, RANDOM, SELECTED, Sampling
+from straynode.errors import InputError
 
 NOBODY = np.empty((1, 0))
 either = pytest.mark.parametrize("recipe", [BLEND, NEAREST_MEAN], ids=["blend", "plug-in"])
@@ -146,3 +148,12 @@ def test_confirmed_strays_leave_the_crowd():
         for reviewed in (Reviewed(picked), Reviewed(picked, strays=strays))
     ]
     assert sizes[0] - sizes[1] == 100
+
+
+def test_rates_that_selected_labels_rule_out_are_explained_by_them():
+    detector = sample(unknown=60, bias="time").fit(fdr=0.2)
+    assert not detector.flags_["flagged"].any()
+    assert "it can flag none" in detector.summary_
+    assert "More labels" not in detector.summary_
+    with pytest.raises(InputError, match="labels are no random sample"):
+        detector.set_params(false_alarm_rate=0.001).predict(["reef"])

@@ -53,6 +53,10 @@ class Calibration:
     def smallest_p(self) -> float:
         return min(caution / (scores.shape[1] + 1) for scores, caution in self._references)
 
+    @property
+    def uses_crowd(self) -> bool:
+        return bool(np.isfinite(self.cautions[1]))
+
     def rank(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         """p-values, and the same ranks on a normal scale, with no ties."""
         p_values, normal = np.ones(len(evidence.score)), np.full(len(evidence.score), -np.inf)

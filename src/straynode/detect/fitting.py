@@ -25,7 +25,7 @@ from straynode.graph.model import UNLABELLED
 
 # At most this many unlabelled nodes, the crowd, are kept to rank others against.
 CROWD = 4_000
-# `blend` holds out a tenth of the labels at a time whatever the graph's size, as its fits are quick.
+# `blend` fits quickly, so it holds out a tenth of the labels at a time in a graph of any size.
 BLEND_PARTS = 10
 
 
@@ -57,12 +57,20 @@ class Fitted:
 
     def check_rate(self, rate: Rate) -> None:
         """Refuse a rate that no node could reach. The default is always taken."""
-        if self.calibration and rate != Rate() and self.calibration.smallest_p > rate.level + 1e-12:
+        calibration = self.calibration
+        if not calibration or rate == Rate() or calibration.smallest_p <= rate.level + 1e-12:
+            return
+        if calibration.uses_crowd:
             raise InputError(
-                f"{rate} needs at least {rate.held_out_needed:,} held-out labelled nodes, and the "
-                f"detector has {self.calibration.known.shape[1]:,} different ones: fit it again at "
-                "that rate, or allow a higher one"
+                f"{rate} is out of reach: the labels are no random sample, so flags rest on the "
+                "unlabelled nodes or on an audit, and those give no p-value below "
+                f"{calibration.smallest_p:.2g}. Allow a higher rate"
             )
+        raise InputError(
+            f"{rate} needs at least {rate.held_out_needed:,} held-out labelled nodes, and the "
+            f"detector has {calibration.known.shape[1]:,} different ones: fit it again at "
+            "that rate, or allow a higher one"
+        )
 
     def save(self, folder: Path) -> None:
         self.findings.to_parquet(folder / "findings.parquet")

@@ -11,7 +11,7 @@ from pyarrow.parquet import read_schema
 from straynode.detect.basis import AUDITED, UNCALIBRATED
 from straynode.detect.conformal import known_share
 from straynode.detect.review import Review
-from straynode.detect.sampling import RANDOM
+from straynode.detect.sampling import RANDOM, SELECTED
 from straynode.graph.columns import counted
 from straynode.report.export import write_table
 from straynode.report.tables import write_delimited
@@ -71,6 +71,12 @@ def headline(review: Review, kind: str) -> str:
         return f"{text} About {expected:,} would be false alarms."
     if flagged and kind == "unlabelled":
         return f"{text} Only a random audit, `straynode next --audit`, can tell how many are false."
+    if not flagged and review.rate.fdr and review.basis.kind == SELECTED and kind == "unlabelled":
+        # They are ranked against each other, so their p-values are uniform whatever is new.
+        return (
+            f"{text} With these labels it can flag none, however many are new: choose a "
+            "false-alarm rate, or answer a random audit, `straynode next --audit`."
+        )
     if not flagged and review.rate.fdr and review.flags["p_value"].min() <= review.rate.fdr:
         return f"{text} More labels, or a false-alarm rate, may bring out the top of the queue."
     return text
