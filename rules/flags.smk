@@ -68,7 +68,7 @@ rule choose_anchors:
 
 
 rule fit_folds:
-    """Cross-fit the detector, for the unlabelled nodes and for new ones."""
+    """Fit and calibrate the detector, for the unlabelled nodes and for new ones."""
     input:
         upstream,
     output:
