@@ -126,9 +126,17 @@ def test_order_and_copies_change_nothing(signed, cleaner):
     assert Cleaner.learn(signed[::-1] + signed[:7] * 30)[0] == cleaner
 
 
-def test_a_passage_stays_if_it_is_the_whole_text_or_part_of_a_sentence(cleaner):
-    for text in [*SIGNATURES, "Words typed on a small screen come out wrong."]:
-        assert cleaner.clean(text) == text
+def test_a_passage_stays_if_it_is_part_of_a_sentence(cleaner):
+    text = "Words typed on a small screen come out wrong."
+    assert cleaner.clean(text) == text
+
+
+def test_a_signature_alone_is_an_empty_text_but_a_brief_message_is_kept(cleaner):
+    brief = f"{SIGNATURES[2]}\nit leaks"
+    cleaned, checks = cleaner.clean_all([*SIGNATURES, f"{SIGNATURES[2]}\nAda Quill", brief])
+    assert cleaned[:-1] == [""] * 6
+    assert "it leaks" in cleaned[-1]
+    assert checks["empty_texts"] == 6
 
 
 def test_a_passage_that_was_cut_short_still_comes_off(cleaner):
@@ -140,8 +148,8 @@ PARTS = st.text(max_size=8) | st.sampled_from([*SIGNATURES, FORM, "<p>", "</p>",
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.lists(PARTS, max_size=4).map("".join), max_size=12))
-def test_no_text_is_emptied_and_each_is_cleaned_on_its_own(cleaner, texts):
+def test_no_message_is_lost_and_each_is_cleaned_on_its_own(cleaner, texts):
     learned, cleaned, _ = Cleaner.learn(texts)
     assert cleaned == [learned.clean(text) for text in texts]
     for text in texts:
-        assert bool(cleaner.clean(text).strip()) == bool(text.strip())
+        assert "leaks" in cleaner.clean(f"it leaks\n{text}")

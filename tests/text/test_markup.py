@@ -56,7 +56,6 @@ def test_markup_becomes_text(text, expected):
         "What does &nbsp; mean?",
         "# load it\ndef __init__(*args): pass",
         "From: Oslo\nTo: Bergen\nThe train was late.",
-        "<html><body><img src='only.png'></body></html>",
     ],
 )
 def test_other_text_is_untouched(text):
@@ -68,3 +67,8 @@ def test_among_html_a_tag_in_a_sentence_is_markup():
     assert is_html_corpus(texts)
     assert not is_html_corpus(texts + ["plain"] * 100)
     assert [to_plain(t, among_html=True) for t in texts] == ["It is very late", "one\ntwo", "Q&A"]
+
+
+@pytest.mark.parametrize("text", ["<html><body><img src='a.png'></body></html>", "<p>&nbsp;</p>"])
+def test_markup_without_words_is_an_empty_text(text):
+    assert to_plain(text) == ""

@@ -60,6 +60,7 @@ class Cleaner:
             counts.update(cut)
         commonest = sorted(counts, key=lambda number: (-counts[number], number))[:PASSAGES_SHOWN]
         return cleaned, {
+            "empty_texts": cleaned.count(""),
             "texts_with_markup": sum(map(str.__ne__, texts, plain)),
             "texts_with_boilerplate": sum(map(str.__ne__, plain, cleaned)),
             "boilerplate": [

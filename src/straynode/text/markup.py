@@ -43,7 +43,7 @@ def is_html_corpus(texts: list[str]) -> bool:
 
 
 def to_plain(text: str, *, among_html: bool = False) -> str:
-    """`text` itself if it has no markup, or has nothing else."""
+    """`text` itself if it has no markup, and empty if it has nothing else."""
     plain = _message(text) if "\n" in text else text
     if "<" in plain and _DOCUMENT.match(plain) and _END.search(plain) and not _is_markdown(plain):
         plain = _page(plain)
@@ -57,7 +57,7 @@ def to_plain(text: str, *, among_html: bool = False) -> str:
         plain = _page(plain)
     elif among_html:
         plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), plain)
-    return plain if plain.strip() else text
+    return plain if plain == text or plain.strip() else ""
 
 
 def _has_tag(text: str) -> bool:

@@ -64,7 +64,7 @@ class Matcher:
                 node.setdefault("", []).append((number, place))
 
     def remove(self, text: str) -> tuple[str, set[int]]:
-        """What is left, and the passages that were cut. A text with nothing else stays whole."""
+        """What is left, and the passages that were cut. Nothing may be left."""
         if not self._passages:
             return text, set()
         tokens = Tokens(text)
@@ -75,9 +75,18 @@ class Matcher:
             part.rstrip(_RULES + _OPENERS).lstrip(_RULES) for part in self._between(tokens, matches)
         )
         rest = "\n".join(part for part in parts if any(map(str.isalnum, part)))
-        if not any(map(str.isalpha, rest)):
-            return text, set()
-        return rest, {match.number for match in matches}
+        cut = {match.number for match in matches}
+        if any(map(str.isalpha, rest)):
+            return rest, cut
+        return ("", cut) if self._says_nothing(tokens, cut) else (text, set())
+
+    def _says_nothing(self, tokens: Tokens, cut: set[int]) -> bool:
+        """Whether all words but names are the passages'. A brief message can pass for a field."""
+        fixed = set(" ".join(piece for at in cut for piece in self._passages[at].pieces).split())
+        return all(
+            word in fixed or tokens.text[start].isupper()
+            for word, start in zip(tokens.words, tokens.starts, strict=False)
+        )
 
     def _matches(self, tokens: Tokens) -> list[Match]:
         chains = self._chains(tokens.words)
