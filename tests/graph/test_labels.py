@@ -81,3 +81,7 @@ def test_only_a_label_column_that_was_named_must_be_there():
     assert "no column 'label'" in checks["notes"][0]
     with pytest.raises(InputError, match="no column 'kind'"):
         to_graph(frame, options=TableOptions(label_column="kind"))
+
+
+def test_a_column_of_names_can_be_left_unread():
+    assert read([f"Ticket {number}" for number in range(10)], label_column="") == ([], "")

@@ -11,7 +11,7 @@ from straynode.errors import StraynodeError
 COLUMNS = {
     "id_column": "the column of node ids (id)",
     "text_columns": "a column of text (text); repeat it to join several",
-    "label_column": "the column of classes, empty where unlabelled (label)",
+    "label_column": "the column of classes, empty where unlabelled (label); '' for none",
     "time_column": "the column of dates or years (year or time, if there is one)",
     "source_column": "the column of each edge's first node (source)",
     "target_column": "the column of each edge's second node (target)",

@@ -33,7 +33,7 @@ FEW_EDGES = 20  # of more, some would join two nodes if the columns were the rig
 
 def node_columns(options: TableOptions, *, labelled: bool) -> Wanted:
     """A label column is required only if it has another name than the usual one."""
-    labels = (options.label_column,) * labelled
+    labels = (options.label_column,) * (labelled and bool(options.label_column))
     is_usual = options.label_column == TableOptions().label_column
     required = (options.id_column, *options.text_columns, *labels * (not is_usual))
     times, named = time_columns(options), isinstance(options.time_column, str)

@@ -45,6 +45,8 @@ class Classes(NamedTuple):
 
 def read_classes(nodes: Columns, options: TableOptions) -> Classes:
     """Each node's label, and the classes sorted by name."""
+    if not options.label_column:
+        return Classes(np.full(len(nodes.rows), UNLABELLED), [], 0, [])
     if options.label_column not in nodes.cells:
         note = (
             f"There is no column {options.label_column!r}, so no node has a label; if another "
@@ -117,5 +119,5 @@ def _check_variety(nodes: Columns, options: TableOptions, names: list[str], labe
         raise InputError(
             f"{nodes.source}: the column {options.label_column!r} has {len(names):,} different "
             f"values on {labelled:,} nodes ({show(names)}), so it holds names, not classes; name "
-            "the column of classes with `label_column`"
+            "the column of classes with `label_column`, or give it '' if there is none"
         )

@@ -18,7 +18,8 @@ class TableOptions(BaseModel):
         description="The columns of a node's text; several are joined.",
     )
     label_column: str = Field(
-        default="label", description="The column of classes; empty is unlabelled."
+        default="label",
+        description="The column of classes, in which empty is unlabelled. `''` reads no labels.",
     )
     missing_labels: list[str] = Field(
         default=[], description="Labels that mean no label, beside those that plainly do."

@@ -20,9 +20,9 @@ from straynode.project.verdicts import Answer, is_a_name, present_name, read_tab
 
 def labels_of(arrivals: Incoming, nodes: Any, state: State) -> list[Answer]:
     """What the new nodes' table has in its label column, if it has one."""
-    if not isinstance(nodes, str | PathLike | pd.DataFrame):
-        return []
     ids, column = arrivals.table.id_column, arrivals.table.label_column
+    if not column or not isinstance(nodes, str | PathLike | pd.DataFrame):
+        return []
     wanted = Wanted((ids,), (column,), MAX_NODES, several={column: "first"})
     table = read_table(nodes, wanted, arrivals.table)
     if column not in table.cells:

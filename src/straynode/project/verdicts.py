@@ -101,7 +101,8 @@ def read_answers(source: Any, state: State, options: dict[str, Any]) -> list[Ans
     usual, saved = checked(TableOptions, options), state.nodes.base.table
     keys = ("id_column", "label_column")
     names = (
-        dict.fromkeys([getattr(usual, key), options.get(key, getattr(saved, key))]) for key in keys
+        dict.fromkeys([name := getattr(usual, key), options.get(key, getattr(saved, key)) or name])
+        for key in keys
     )
     errors = []
     for pair in product(*names):
