@@ -11,7 +11,7 @@ from straynode.detect.copies import Copies
 from straynode.detect.groups import name_from
 from straynode.detect.review import Review, excerpt
 from straynode.detect.saved import SavedDetector
-from straynode.detect.selfcheck import FEWEST_CLASSES, Trial
+from straynode.detect.selfcheck import FEWEST_CLASSES, SMALLEST_SAMPLE, Trial
 from straynode.detect.spec import Rate
 from straynode.graph.model import Graph
 from straynode.report.page import TEMPLATE, Facts, Section, write_page
@@ -56,10 +56,12 @@ def write_report(
     }
     judged = replace(review, flags=review.flags.dropna(subset="p_value"))
     picture = [scores_and_map(judged, graph, detector.features, seed)] if len(judged.flags) else []
-    basis = f"{review.basis} The rate holds on average. The detector is {detector.method}."
+    promise = "" if expected is None else " The rate holds on average."
+    basis = f"{review.basis}{promise} The detector is {detector.method}."
     sections = [Section("Flags", [Facts(facts), *picture, basis])]
-    if flagged:
+    if review.groups:
         sections.append(Section("Candidate classes", _groups(review, graph)))
+    if flagged:
         sections.append(Section("Review queue", [_queue(review)]))
     sections.append(Section("Will it work here?", [_trials(trials, review.rate, len(graph))]))
     sections.append(Section("Data checks", _checks(checks, graph, detector.fitted.copies)))
@@ -121,7 +123,7 @@ def _trials(trials: list[Trial], rate: Rate, size: int) -> Table | str:
         f"the other classes. Found is the share flagged at {rate}, if enough were held out to "
         "tell. An AUROC of 50 is chance. A new class with fewer nodes than these is harder to find."
     )
-    if trials[0].nodes < size:
+    if SMALLEST_SAMPLE <= trials[0].nodes < size:
         caption += f" The trials ran on a sample of {trials[0].nodes:,} nodes, with fewer edges."
     columns = ["Hidden class", "Nodes tested", "AUROC", "Found, %"]
     return Table("Each known class, treated as new", columns, rows, caption)
