@@ -24,7 +24,19 @@ def test_a_table_is_replaced_only_once_its_labels_are_taken(project, folder, suf
     assert project.history()["author"].tolist() == ["Ada"]
     assert straynode("next", folder, "--out", path) is None
     assert not set(read(path)["id"]) & set(table["id"])
-    assert set(read(next(folder.glob("edited/*")))["remark"]) == {"mine"}
+    copy = read(next(folder.glob("edited/*")))
+    assert copy["id"].tolist() == table["id"].tolist() and set(copy["remark"]) == {"mine"}
+    assert not copy.isin([*table["text"], *table["nearest_1_text"]]).any().any()
+
+
+def test_a_remark_under_no_heading_is_kept(folder):
+    assert straynode("next", folder, "--out", "todo.csv") is None
+    row = f"{UNLABELLED[0]};chess;pawn rook;déjà vu;odd"
+    Path("todo.csv").write_bytes(f"ID;Label;Text;;\r\n{row}\r\n".encode("utf-16"))
+    assert straynode("label", folder, "todo.csv") is None
+    assert straynode("next", folder, "--out", "todo.csv") is None
+    copy = pd.read_csv(next(folder.glob("edited/*")))
+    assert copy.to_numpy().tolist() == [[UNLABELLED[0], "chess", "déjà vu", "odd"]]
 
 
 def test_no_other_file_is_replaced(folder):

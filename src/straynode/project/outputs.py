@@ -1,7 +1,6 @@
 """Writes tables for people, and never over one that holds labels which the project lacks."""
 
 import shlex
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +8,12 @@ import pandas as pd
 
 from straynode.detect.spec import PUBLISHED
 from straynode.errors import InputError
-from straynode.files import atomic
 from straynode.fingerprint import hash_file
 from straynode.graph.columns import MissingColumnError, counted
 from straynode.privacy import as_private_as
 from straynode.project import verdicts
 from straynode.project.folder import Folder
+from straynode.project.remarks import copy_remarks
 from straynode.report.export import SUFFIXES, write_table
 from straynode.store.views import give_up, is_as_published
 from straynode.store.written import is_unedited, replace_own
@@ -61,7 +60,7 @@ def untaken_flags(folder: Folder) -> str | None:
 def release_flags(folder: Folder) -> None:
     """Make way for a new flags.csv, if the project has all the labels typed into the old one."""
     if _are_flags_taken(folder):
-        give_up(folder.path, FLAGS, hash_file(_keep_a_copy(folder, folder.path / FLAGS)))
+        give_up(folder.path, FLAGS, _keep_a_copy(folder, folder.path / FLAGS))
 
 
 def _are_flags_taken(folder: Folder) -> bool:
@@ -84,8 +83,10 @@ def _is_taken(folder: Folder, path: Path) -> bool:
     return bool(answers)
 
 
-def _keep_a_copy(folder: Folder, path: Path) -> Path:
-    copy = folder.path / EDITED / f"{path.stem}-{hash_file(path)[:8]}{path.suffix}"
-    with as_private_as([path], copy), atomic(copy) as scratch:
-        shutil.copyfile(path, scratch)
-    return copy
+def _keep_a_copy(folder: Folder, path: Path) -> str:
+    """Returns the hash of the file as it was before the copy was made."""
+    digest = hash_file(path)
+    copy = folder.path / EDITED / f"{path.stem}-{digest[:8]}{path.suffix}"
+    with as_private_as([path], copy):
+        copy_remarks(path, copy)
+    return digest
