@@ -1,5 +1,6 @@
 """Keeps nodes that arrive after `detect`."""
 
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,10 +11,11 @@ from straynode.errors import InputError
 from straynode.graph.assemble import MAX_NODES
 from straynode.graph.columns import Wanted, fold, show
 from straynode.graph.labels import read_classes
-from straynode.graph.model import UNLABELLED
+from straynode.graph.model import UNLABELLED, Graph
 from straynode.incoming import Incoming
 from straynode.project.database import VECTOR, Transaction
 from straynode.project.log import FILE, SKIP
+from straynode.project.scene import Scene
 from straynode.project.state import State, digest
 from straynode.project.verdicts import Answer, is_a_name, present_name, read_table
 
@@ -32,6 +34,16 @@ def labels_of(arrivals: Incoming, nodes: Any, state: State) -> list[Answer]:
     pairs = zip(table.cells[ids].to_pylist(), classes.labels.tolist(), strict=True)
     named = {id_: classes.names[label] for id_, label in pairs if label != UNLABELLED}
     return [Answer(id_, name) for id_, name in named.items() if fold(name) != SKIP]
+
+
+def without_new_boilerplate(arrivals: Incoming, before: Scene) -> Graph:
+    """Or a signature that comes with the batch would make each of its nodes look strange."""
+    graph, old = arrivals.extended, len(arrivals.base)
+    if (cleaner := before.fit.saved.reading.cleaner) is None:
+        return graph
+    if (extended := cleaner.extended(before.cleaned, graph.texts[old:])) is cleaner:
+        return graph
+    return replace(graph, texts=[*graph.texts[:old], *map(extended.clean, graph.texts[old:])])
 
 
 def keep(

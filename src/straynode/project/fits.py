@@ -102,10 +102,11 @@ def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
     if lesson.is_the_files:
         groups = _with_llm_names(numbered(base.groups, before.groups, highest), base)
         return fit_of(replace(base, checks=checks, groups=groups))
-    texts, features = _read(state, last, cache)
+    reader = _reader(state, last)
+    texts, features = _read(state, reader, last, cache)
     graph = replace(lesson.graph, texts=texts)
     reviewed = Reviewed(lesson.picked, lesson.audited, lesson.strays)
-    saved = base.refit(graph, features, reviewed, before.groups, highest)
+    saved = reader.refit(graph, features, reviewed, before.groups, highest)
     groups = _with_llm_names(saved.groups, base)
     return fit_of(
         replace(saved, checks=checks, groups=groups, originals=changed_texts(state.graph, graph))
@@ -124,12 +125,30 @@ def _with_llm_names(groups: list[Group], base: SavedDetector) -> list[Group]:
     ]
 
 
-def _read(state: State, last: Fit | None, cache: Path | None) -> tuple[list[str], np.ndarray]:
+def _reader(state: State, last: Fit | None) -> SavedDetector:
+    """The files' detector, which also leaves out the boilerplate that came with added nodes."""
+    base = state.nodes.base
+    added, cleaner = state.graph.texts[len(base.graph) :], base.reading.cleaner
+    if not added or cleaner is None:
+        return base
+    if last and nodes_of(state).items() <= last.made_from.items():
+        cleaner = last.saved.reading.cleaner
+    else:
+        cleaner = cleaner.extended(base.graph.texts, added)
+    if cleaner == base.reading.cleaner:
+        return base
+    return replace(base, reading=replace(base.reading, cleaner=cleaner))
+
+
+def _read(
+    state: State, base: SavedDetector, last: Fit | None, cache: Path | None
+) -> tuple[list[str], np.ndarray]:
     """Each node's cleaned text and vector. The last fit has most, unless `detect` has run since."""
-    known = base = state.nodes.base
+    known = base
     if base.reading.encoder and last and last.made_from.get("base") == state.nodes.key[0]:
         old = list(map(last.saved.original_text, range(len(last.saved.graph))))
-        known = last.saved if state.graph.texts[: len(old)] == old else base
+        cleans_alike = last.saved.reading.cleaner == base.reading.cleaner
+        known = last.saved if cleans_alike and state.graph.texts[: len(old)] == old else base
     if not (rest := state.graph.texts[len(known.graph) :]):
         return known.graph.texts, known.features
     texts, vectors = base.read(rest, cache, None if base.reading.encoder else _own_vectors(state))

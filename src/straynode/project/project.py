@@ -134,8 +134,9 @@ class Project:
         arrivals = read_incoming(before.fit.saved, nodes, edges, options)
         labels, cache = adding.labels_of(arrivals, nodes, before.state), self.folder.cache
         inputs = nodes, edges, options.get("embeddings")
+        cleaned = adding.without_new_boilerplate(arrivals, before)
         with self.folder.privacy(*inputs).for_new_files(cache):
-            alone = before.judge(arrivals.extended, cache=cache, own=arrivals.own).flags
+            alone = before.judge(cleaned, cache=cache, own=arrivals.own).flags
         with self.folder.writing(*inputs) as (transaction, state):
             step = adding.keep(transaction, state, arrivals, labels, self.author)
         after = self.folder.scene(fresh=True)

@@ -1,15 +1,19 @@
 """What is learned from a corpus to reduce any one text to what it says."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from heapq import nsmallest
 from typing import Any, Self
+from zlib import crc32
 
 from straynode.text.boilerplate import learn_passages
 from straynode.text.markup import is_html_corpus, to_plain
 from straynode.text.passages import Matcher, Passage
 
 PASSAGES_SHOWN, CHARACTERS_SHOWN = 20, 200
+# So many earlier texts show how varied texts are, and leave a day's batch a share that counts.
+CONTEXT = 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,19 @@ class Cleaner:
         plain = [to_plain(text, among_html=html) for text in texts]
         cleaner = cls(html, learn_passages(plain))
         return cleaner, *cleaner._without_passages(texts, plain)
+
+    def extended(self, known: list[str], texts: list[str]) -> Self:
+        """With the passages that the later `texts` bring. The `known` texts are clean already."""
+        later = set(map(self.clean, texts))
+        earlier = nsmallest(max(CONTEXT, len(later)), set(known), key=_checksum)
+        found = learn_passages([*earlier, *later])
+        matcher = Matcher(found)
+        old, new = (
+            Counter(number for text in some for number in matcher.remove(text)[1])
+            for some in (earlier, later)
+        )
+        fresh = [passage for number, passage in enumerate(found) if new[number] > old[number]]
+        return replace(self, passages=self.passages + fresh) if fresh else self
 
     def clean(self, text: str) -> str:
         return self._matcher.remove(to_plain(text, among_html=self.html))[0]
@@ -68,3 +85,7 @@ class Cleaner:
                 for number in commonest
             ],
         }
+
+
+def _checksum(text: str) -> tuple[int, str]:
+    return crc32(text.encode(errors="replace")), text
