@@ -110,3 +110,12 @@ def test_class_names_alone_start_a_project(tmp_path, monkeypatch, topic_encoder,
     flags = pd.read_csv("review/flags.csv")
     assert not flags["flagged"].any()
     assert (flags["predicted_class"] == flags["id"].map(TRUTH).map(names)).mean() > 0.8
+
+
+def test_a_few_labels_give_every_node_a_class_and_a_confidence(review):
+    few = NODES.query("label != ''").groupby("label").head(2).index
+    write_files(NODES.assign(label=NODES["label"].where(NODES.index.isin(few), "")))
+    assert straynode(*DETECT, "--out", "few") is None
+    flags = pd.read_csv("few/flags.csv")
+    assert flags["p_value"].isna().all() and flags["confidence"].between(0, 1).all()
+    assert "rate holds" not in Path("few/report.html").read_text(encoding="utf-8")

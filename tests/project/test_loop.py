@@ -204,3 +204,29 @@ def test_a_project_can_start_with_no_label(tmp_path, topic_encoder):
     assert project.predict(["pawn rook gambit"])["predicted_class"].tolist() == ["chess"]
     project.label(truthfully(project.next(50, audit=True)))
     assert project.table()["p_value"].count() == len(TRUTH) - 60
+
+
+def test_a_node_without_text_or_links_gets_no_class(project):
+    project.name_classes(["reef snorkel coral lagoon"])
+    blank = pd.DataFrame({"id": ["x", "y"], "text": ["", "<p>&nbsp;</p>"]})
+    assert project.predict(blank)[["predicted_class", "confidence"]].isna().all().all()
+    added = project.add(blank, [["y", of_class("chess", labelled=True)[0]]]).nodes
+    assert added["predicted_class"].fillna("").tolist() == ["", "chess"]
+
+
+def test_the_usual_share_of_a_class_with_a_name_alone_is_no_surge(project):
+    project.name_classes(["pawn rook gambit bishop opening", "reef snorkel coral lagoon"])
+    project.label({id_: TRUTH[id_] for id_ in UNLABELLED if TRUTH[id_] not in [*KNOWN, "diving"]})
+    usual = project.add(batch("a", **dict.fromkeys(list(TOPICS)[:5], 20)))
+    assert usual.surges == []
+
+
+def test_a_signature_that_comes_with_added_nodes_is_learned(project):
+    notice = "Whoever gets this note by accident must not pass it on, and should tell our desk."
+    nodes = batch("a", **dict.fromkeys(KNOWN, 15))
+    added = project.add(nodes.assign(text=nodes["text"] + f"\n{notice}"))
+    assert added.new_groups == []
+    assert project.folder.scene().cleaned[-len(nodes) :] == nodes["text"].tolist()
+    project.label({"a0": "chess"})
+    later = Project(project.folder.path).predict([f"pawn rook\n{notice}"])
+    assert later["excerpt"].tolist() == ["pawn rook"]

@@ -80,7 +80,8 @@ def _apply_verdicts(asked: Namespace, config: "Config", earlier: bytes | None) -
     from straynode.project.database import FILE_NAME, REFITTED
 
     has_work = any((asked.out / name).exists() for name in (FILE_NAME, REFITTED))
-    if not (has_work or asked.classes or earlier not in (None, _pointer(asked.out).read_bytes())):
+    is_another = earlier not in (None, _pointer(asked.out).read_bytes())
+    if not (has_work or asked.classes or is_another or _has_few_labels(asked.out)):
         return ""
     from straynode.project.publishing import republish
 
@@ -94,6 +95,14 @@ def _apply_verdicts(asked: Namespace, config: "Config", earlier: bytes | None) -
         print("Learning from the verdicts and added nodes", file=sys.stderr)
     republish(project.folder, asked.out / config.store, earlier)
     return f"{project.progress()}\n" if has_work or asked.classes else ""
+
+
+def _has_few_labels(folder: Path) -> bool:
+    """Such a detector gives no confidence, and the project's classifier predicts better."""
+    from pyarrow.parquet import read_table
+
+    flags = read_table(folder / "flags.parquet", columns=["p_value", "predicted_class"])
+    return flags["predicted_class"].null_count < flags["p_value"].null_count == len(flags)
 
 
 def _pointer(folder: Path) -> Path:

@@ -25,7 +25,7 @@ class Surge:
     def __str__(self) -> str:
         return (
             f"Surge of the known class {self.name!r}: {counted(len(self.ids), 'node')}, where "
-            f"about {self.usual:,.0f} would be usual. They look like its labelled nodes."
+            f"about {self.usual:,.0f} would be usual. They look ordinary for it."
         )
 
 
@@ -95,7 +95,7 @@ def unusual(
     p_values = np.full(len(is_new), np.nan)
     p_values[nodes] = np.where(state.is_labelled[nodes], 1, alone["p_value"].fillna(1))
     # By id, as someone else may have added nodes meanwhile.
-    judged = pd.concat([before.fit.review.flags.set_index("id"), alone])["predicted_class"]
+    judged = pd.concat([before.review().flags.set_index("id"), alone])["predicted_class"]
     predicted = pd.Index(state.classes).get_indexer(judged.reindex(state.graph.ids))
     classes = np.where(state.is_labelled, state.labels.clip(-1), predicted)
     excess = Excess(after.learner.points, is_new, p_values, classes, after.groups)

@@ -21,7 +21,7 @@ def republish(folder: Folder, store: Path, earlier: bytes | None) -> None:
     if groups := _groups_to_keep(folder, earlier):
         folder.succeed(groups)
     scene = folder.scene(fresh=True)
-    if scene.fit.saved is scene.state.nodes.base and not scene.state.log.named_classes:
+    if scene.fit.saved is scene.state.nodes.base and not scene.needs_learner:
         return
     trials = _trials(folder, store)
     review = scene.review()

@@ -17,7 +17,7 @@ from straynode.encode.cosine import nearest
 from straynode.graph.model import Graph
 from straynode.project.evidence import likeliest
 from straynode.project.fits import Fit
-from straynode.project.learner import Beliefs, Learner
+from straynode.project.learner import NO_CLASS, Beliefs, Learner
 from straynode.project.state import State
 from straynode.project.suspects import find_suspects
 
@@ -79,7 +79,8 @@ class Scene:
         state = self.state
         nodes = np.arange(len(state.graph)) if nodes is None else nodes
         judged, is_open = self.fit.by_node.iloc[nodes], ~state.is_labelled[nodes]
-        predicted = np.where(is_open, self.beliefs.predicted[nodes], state.labels[nodes].clip(-1))
+        guesses = np.where(self._have_points(nodes), self.beliefs.predicted[nodes], NO_CLASS)
+        predicted = np.where(is_open, guesses, state.labels[nodes].clip(-1))
         groups = pd.Series(self.groups[nodes], dtype="Int64")
         named = {group.number: group.name for group in self.fit.review.groups}
         columns = {
@@ -102,10 +103,11 @@ class Scene:
     def review(self) -> Review:
         """The fit's flags, with the quick learner's classes where the detector cannot know them."""
         review = self.fit.review
-        if not self._needs_learner:
+        if not self.needs_learner:
             return review
         nodes = pd.Index(self.state.graph.ids).get_indexer(review.flags["id"])
-        return self._corrected(review, self.beliefs.chances[nodes])
+        chances = self.beliefs.chances[nodes] * self._have_points(nodes)[:, None]
+        return self._corrected(review, chances)
 
     def judge(
         self,
@@ -116,17 +118,22 @@ class Scene:
     ) -> Review:
         """The new nodes of `extended`, each on its own."""
         saved = self.fit.saved
-        if not self._needs_learner:
+        if not self.needs_learner:
             return saved.score(extended, rate or saved.rate, cache, own)
         old = saved.count_old(extended)
         with TemporaryDirectory() as scratch:
             review = saved.score(extended, rate or saved.rate, cache or Path(scratch), own)
-            vectors = saved.read(extended.texts[old:], cache or Path(scratch), own)[1]
+            texts, vectors = saved.read(extended.texts[old:], cache or Path(scratch), own)
         rows = pd.Index(extended.ids[old:]).get_indexer(review.flags["id"])
-        return self._corrected(review, self._voted(vectors[rows]))
+        are_read = np.array([own is not None or bool(texts[row].strip()) for row in rows], bool)
+        return self._corrected(review, self._voted(vectors[rows]) * are_read[:, None])
+
+    def _have_points(self, nodes: np.ndarray) -> np.ndarray:
+        """A node with no text, and no link to one, has no point and so no class."""
+        return self.learner.points[nodes].any(axis=1)
 
     @property
-    def _needs_learner(self) -> bool:
+    def needs_learner(self) -> bool:
         """The detector knows no class that has a name alone, and is crude with few labels."""
         is_crude = self.fit.saved.fitted.calibration is None
         return bool(self.state.classes) and (is_crude or not self.state.sizes.all())
