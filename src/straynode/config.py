@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -156,7 +156,7 @@ class Detection(Section):
         default=["abundant"], min_length=1, description="Any of `abundant`, `rare` and `unseen`."
     )
     labellings: Labellings = Field(
-        default=["random"],
+        default=cast(list[Labelling], ["random"]),
         description="How the labelled nodes are [chosen](results.md#the-field-protocol). A map "
         "gives each data set a list of its own.",
     )
