@@ -126,3 +126,11 @@ def test_the_encoder_stays_loaded_and_reads_only_the_new_text(topic_encoder, mon
     )
     detector.predict("reef snorkel")
     assert read == ["reef snorkel"]
+
+
+def test_a_new_node_with_no_text_moves_no_neighbour(topic_encoder):
+    old, new = sample(), later(*KNOWN, count=5)[["id", "text"]]
+    detector = Detector(encoder=topic_encoder).fit(old.nodes, old.edges)
+    blank = pd.DataFrame({"id": "blank " + new["id"], "text": ""})
+    linked = detector.predict(pd.concat([new, blank]), np.c_[new["id"], blank["id"]])
+    assert_same(linked[linked["id"].isin(new["id"])], detector.predict(new))

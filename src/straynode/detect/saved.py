@@ -120,8 +120,12 @@ class SavedDetector:
         nodes = np.append(saved, len(self.graph) + np.arange(len(texts))).astype(np.int64)
         ends = np.concatenate([extended.edges, extended.edges[:, ::-1]])
         rows, others = ends[ends[:, 0] >= old].T
-        arrivals = self.fitted.copies.arrivals(texts, vectors, rows - old, nodes[others])
         blank = np.array([own is None and not text.strip() for text in texts], bool)
+        # As in the fit, a node with no text says nothing of its neighbours.
+        kept = ~np.pad(blank, (old, 0))[others]
+        arrivals = self.fitted.copies.arrivals(
+            texts, vectors, rows[kept] - old, nodes[others[kept]]
+        )
         flags = self._judge.flags(extended.ids[old:], arrivals, blank, rate, self.groups)
         return Review(flags, self.groups, rate, self.fitted.basis)
 
