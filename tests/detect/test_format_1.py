@@ -105,3 +105,10 @@ def test_it_opens_as_a_project_that_learns_from_verdicts(name, encoder, tmp_path
     project.add(nodes_on("diving", count=5).drop(columns="truth"))
     assert GROUP_NAME in Project(tmp_path / "review").groups()["name"].tolist()
     assert len(project.predict(["reef coral fins wreck"])) == 1
+
+
+@pytest.mark.parametrize("name", ["blend"])
+def test_labels_that_were_never_held_out_stay_anchors(folder, monkeypatch):
+    monkeypatch.setattr("straynode.detect.format_1._anchors", lambda *_: np.array([0, 2]))
+    Detector.load(folder).save(folder)
+    assert Detector.load(folder).saved_.anchors.tolist() == [0, 2]

@@ -12,7 +12,7 @@ from straynode.detect.calibration import Calibration, normal_quantiles
 from straynode.detect.copies import Copies
 from straynode.detect.findings import NOTHING
 from straynode.detect.fitting import Fitted, fit_detector
-from straynode.detect.folds import held_out_for
+from straynode.detect.folds import NO_NODES, held_out_for
 from straynode.detect.groups import Group, join_groups, labelled_mean
 from straynode.detect.packing import within
 from straynode.detect.recipe import BLEND, Recipe
@@ -32,21 +32,23 @@ GONE = ("contrast", "context")
 
 def upgraded(
     files: Path, recipe: Recipe, whole: Task, rate: Rate
-) -> tuple[Recipe, Fitted, Outliers | None]:
+) -> tuple[Recipe, Fitted, Outliers | None, np.ndarray]:
+    """The last two are the outliers and their anchors, as far as they can be recovered."""
     models = read_arrays(files / "models.safetensors")
     if recipe.module != BLEND:
-        return recipe, _as_it_was(pd.read_parquet(files / "verdicts.parquet"), whole, models), None
+        findings = pd.read_parquet(files / "verdicts.parquet")
+        return recipe, _as_it_was(findings, whole, models), None, NO_NODES
     if recipe.fit_options.get("without") in GONE:
         recipe = replace(recipe, fit_options={"without": ""})
     outliers = _outliers(within(models, "0/state"), whole)
-    held_out = held_out_for(rate)
+    anchors = _anchors(models, whole)
     fitted = fit_detector(
         recipe,
         replace(whole, outliers=outliers),
-        held_out=held_out,
-        anchors=_anchors(models, whole),
+        held_out=held_out_for(rate),
+        anchors=anchors,
     )
-    return recipe, fitted, outliers
+    return recipe, fitted, outliers, anchors
 
 
 def table(options: dict[str, Any]) -> dict[str, Any]:

@@ -202,13 +202,14 @@ class SavedDetector:
             from straynode.detect import format_1
 
             whole = recipe.task(graph, arrays["features"])
-            recipe, fitted, outliers = format_1.upgraded(files, recipe, whole, rate)
+            recipe, fitted, outliers, anchors = format_1.upgraded(files, recipe, whole, rate)
             groups, table = (
                 format_1.with_members(groups, whole, fitted, rate),
                 format_1.table(table),
             )
         else:
             fitted, originals = Fitted.load(files), read_json(files / "originals.json")
+            anchors = arrays["anchors"]
             if "outliers" in arrays:
                 texts, categories = read_json(files / "outliers.json")
                 outliers = Outliers(texts, categories, arrays["outliers"], arrays["outlier_edges"])
@@ -224,7 +225,7 @@ class SavedDetector:
             rate=rate,
             groups=groups,
             outliers=outliers,
-            anchors=arrays.get("anchors", NO_NODES),
+            anchors=anchors,
             originals=originals,
             privacy=Privacy.of(files / name for name in saved["checksums"]),
         )
