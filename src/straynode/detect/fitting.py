@@ -23,7 +23,7 @@ from straynode.errors import InputError
 from straynode.files import Arrays, read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import UNLABELLED
 
-# At most this many unlabelled nodes, the crowd, are kept to rank others against.
+# This many unlabelled nodes, the crowd, are kept to rank others against, or more for a lower rate.
 CROWD = 4_000
 # `blend` fits quickly, so it holds out a tenth of the labels at a time in a graph of any size.
 BLEND_PARTS = 10
@@ -120,7 +120,7 @@ def fit_detector(
     only_picked = not can_calibrate(np.delete(labels, fixed))
     fixed = copies.places_of(anchors) if only_picked else fixed
     folds = deal_folds(labels, keys, recipe.seed, held_out, fixed=fixed, first=audited, parts=parts)
-    crowd = np.setdiff1d(np.flatnonzero(labels == UNLABELLED), strays)[:CROWD]
+    crowd = np.setdiff1d(np.flatnonzero(labels == UNLABELLED), strays)[: max(CROWD, held_out)]
     apart = np.concatenate([picked, audited, strays])
     if recipe.module == BLEND:
         attempt = Learning.of(task, **recipe.fit_options).attempt(folds, apart, crowd)
