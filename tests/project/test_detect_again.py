@@ -119,3 +119,16 @@ def test_a_few_labels_give_every_node_a_class_and_a_confidence(review):
     flags = pd.read_csv("few/flags.csv")
     assert flags["p_value"].isna().all() and flags["confidence"].between(0, 1).all()
     assert "rate holds" not in Path("few/report.html").read_text(encoding="utf-8")
+
+
+def test_an_added_text_leaves_once_it_is_undone_or_the_file_has_dropped_it(review):
+    project = Project(review)
+    nodes = NEW_NODES[:3].assign(text=["axolotl pawn", "quokka rook", "wombat reef"])
+    project.add(with_vectors(nodes[:2]))
+    project.undo(project.add(with_vectors(nodes[2:])).step)
+    for held in (nodes[:1], nodes[:0]):
+        write_files(pd.concat([NODES, held.assign(label="")]))
+        assert straynode(*DETECT) is None
+    assert project.table()["id"].tolist() == [*NODES["id"], nodes["id"].iloc[1]]
+    stored = b"".join(path.read_bytes() for path in review.rglob("*") if path.is_file())
+    assert [word in stored for word in (b"axolotl", b"quokka", b"wombat")] == [False, True, False]

@@ -1,4 +1,4 @@
-"""project.db: the one file that holds people's work. Rows are added, and never changed.
+"""project.db: the one file that holds people's work. Its log is only ever added to.
 
 It keeps SQLite's rollback journal. With a write-ahead log, acknowledged verdicts could lie in a
 second file that a backup misses, and the folder could not be on a network drive.
@@ -53,6 +53,16 @@ class Transaction:
         places = ", ".join("?" * len(TABLES[table].split(",")))
         self._connection.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
+    def erase_nodes(self, keys: Iterable[tuple[int, str]]) -> None:
+        """By step and id. Their texts are overwritten in the file too."""
+        self._connection.execute("PRAGMA secure_delete = ON")
+        self._connection.execute("DROP TRIGGER no_DELETE_nodes")
+        unwanted = set(keys)
+        rows = self._connection.execute("SELECT rowid, step, id FROM nodes").fetchall()
+        places = [row[:1] for row in rows if row[1:] in unwanted]
+        self._connection.executemany("DELETE FROM nodes WHERE rowid = ?", places)
+        _forbid(self._connection, "DELETE", "nodes")
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[Transaction]:
@@ -105,10 +115,14 @@ def _create(connection: sqlite3.Connection) -> None:
     for table, columns in TABLES.items():
         connection.execute(f"CREATE TABLE {table} ({columns})")
         for change in ("UPDATE", "DELETE"):
-            connection.execute(
-                f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
-                "BEGIN SELECT RAISE(ABORT, 'rows are only ever added'); END"
-            )
+            _forbid(connection, change, table)
+
+
+def _forbid(connection: sqlite3.Connection, change: str, table: str) -> None:
+    connection.execute(
+        f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
+        "BEGIN SELECT RAISE(ABORT, 'rows are only ever added'); END"
+    )
 
 
 @contextmanager

@@ -76,6 +76,10 @@ class Folder:
         if self._read_refitted() is None:
             self._refit(fresh=True, groups=groups)
 
+    def last_fit(self) -> SavedDetector | None:
+        """The detector that last learnt from the project, however outdated it is."""
+        return None if (fit := self._read_refitted()) is None else fit.saved
+
     def is_stale(self) -> bool:
         return self._fitting_state(self.state(), fresh=True) is None
 

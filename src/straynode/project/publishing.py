@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 from straynode.detect.groups import Group
 from straynode.detect.selfcheck import Trial, load_trials
 from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER
+from straynode.encode.forget import digests_in, forget_vectors
 from straynode.files import read_json
+from straynode.project import database
 from straynode.project.folder import Folder
 from straynode.report.queue_files import write_queue_files
 from straynode.store.views import DAMAGED, MARKERS, amend
@@ -18,6 +20,7 @@ GRAPH_FILES = ("nodes.json", "graph.safetensors")
 
 def republish(folder: Folder, store: Path, earlier: bytes | None) -> None:
     """`earlier` is the description of the detector that the run replaced."""
+    _erase_spent_nodes(folder)
     if groups := _groups_to_keep(folder, earlier):
         folder.succeed(groups)
     scene = folder.scene(fresh=True)
@@ -31,6 +34,30 @@ def republish(folder: Folder, store: Path, earlier: bytes | None) -> None:
     ):
         write_queue_files(Path(scratch), scene.fit.saved, review, trials)
         amend(folder.path, Path(scratch))
+
+
+def _erase_spent_nodes(folder: Folder) -> None:
+    """Added nodes that were undone, or that the files now hold and may one day drop."""
+    with database.reading(folder.database) as transaction:
+        rows = transaction.rows("nodes")
+    state = folder.state()
+    base = state.nodes.base
+    spent = {
+        (step, id_): text
+        for step, id_, text, *_ in rows
+        if step in state.log.undone or id_ in base.graph.position
+    }
+    if not spent:
+        return
+    # Vectors first: after a kill, the rows still tell which texts are to go.
+    if folder.path.resolve() in folder.cache.resolve().parents:
+        last = folder.last_fit() or base
+        added = last.reading.clean(state.graph.texts[len(base.graph) :])
+        texts = [text for fit in (base, last) for text in fit.reading.clean([*spent.values()])]
+        unwanted = digests_in([], texts) - digests_in([], base.graph.texts + added)
+        forget_vectors(unwanted, folder.cache)
+    with folder.writing() as (transaction, _):
+        transaction.erase_nodes(spent)
 
 
 def _groups_to_keep(folder: Folder, earlier: bytes | None) -> list[Group]:
