@@ -7,6 +7,8 @@ from support.graphs import TOPICS
 from support.own_graph import partly_labelled
 
 from straynode.detect.groups import Judged, find_groups, join_groups, labelled_mean
+from straynode.detect.space import membership
+from straynode.detect.wording import with_words, word_presence
 from straynode.encode.cosine import unit
 from straynode.graph.model import Graph
 
@@ -115,3 +117,20 @@ def test_a_later_node_joins_a_saved_group_whatever_comes_with_it(edges):
     assert joined(later) == [joined(node)[0] for node in later[:, None]]
     assert joined(DIVING[30:]).count(4) > 21
     assert not any(joined(ECONOMICS))
+
+
+@pytest.mark.parametrize("is_telling", [True, False])
+def test_words_count_as_far_as_they_tell_the_labelled_classes_apart(is_telling):
+    truth = np.repeat([0, 1, 2], 20)
+    labels = np.where((truth < 2) & (np.arange(60) % 2 == 0), truth, -1)
+    # Every fifth node is a little nearer to the wrong class.
+    closeness = 0.1 * np.eye(3)[(truth + (np.arange(60) % 5 == 0)) % 3]
+    topics = truth if is_telling else np.where(truth < 2, np.arange(60) // 2 % 2, 2)
+    presence = word_presence([["Oracle", "haskell", "sockets"][topic] for topic in topics])
+    fits = with_words(closeness, presence, membership(truth, 3), labels)
+    assert (fits.argmax(axis=1) == truth).all() if is_telling else (fits == closeness).all()
+
+
+def test_forms_of_a_word_fall_together_in_any_script():
+    presence = word_presence(["card_payments", "Payment cards?", "退款", "我要退款了"])
+    assert (presence @ presence.T).toarray()[[0, 2, 0], [1, 3, 3]].tolist() == [2, 1, 0]

@@ -25,6 +25,7 @@ from straynode.detect.space import (
     text_points,
     whitened,
 )
+from straynode.detect.wording import with_words, word_presence
 from straynode.encode.cosine import unit
 from straynode.encode.similar import text_neighbours
 from straynode.graph.matrices import averaging_matrix
@@ -35,9 +36,9 @@ SMALLEST, MOST_SEEDS, NEIGHBOURS = 3, 3_000, 10
 ROUNDS, REWHITENED_AT, SHRINKAGE = 6, 2, 3
 # A cluster is clearly a class from this share of a large class's size. It then takes in any node
 # that is nearer to it than to every class, by more where the known classes crowd each other.
-CLEAR_SIZE, CLEAR_SHRINKAGE, CLEAR_MARGIN, SCORE_BONUS = 0.25, 1, 0.3, 0.03
+CLEAR_SIZE, CLEAR_SHRINKAGE, CLEAR_MARGIN, SCORE_BONUS = 0.15, 1, 0.3, 0.03
 # But none whose cosine is more standard deviations below its members' than this.
-CLEAR_REACH = 3
+CLEAR_REACH, CLEAR_ROUNDS = 3, 4
 # Scores above the first may join a cluster, and those below the second stand for their class.
 DOUBTFUL, ORDINARY = 0.4, 0.85
 SCORE_RANGE = (-1, 4)
@@ -118,7 +119,7 @@ def cluster(
         nearest, odds = _joining(compared, clusters, known, around, scales)
         bar = JOINS_AT_LAST if turn == ROUNDS - 1 else JOINS_AT_FIRST
         clusters = _large_enough(around.doubtful[odds > bar], nearest[odds > bar], len(graph))
-    clusters = _filled(points, clusters, known, graph.labels, around)
+    clusters = _filled(graph, points, clusters, known, around)
     nodes = np.flatnonzero(np.isin(clusters, clusters[flagged]) & (clusters != NONE))
     return _large_enough(nodes, clusters[nodes], len(graph))
 
@@ -167,24 +168,23 @@ def _seeds(points: np.ndarray, flagged: np.ndarray, scales: Scales) -> np.ndarra
 
 
 def _filled(
-    points: np.ndarray,
-    clusters: np.ndarray,
-    known: np.ndarray,
-    labels: np.ndarray,
-    around: Surroundings,
+    graph: Graph, points: np.ndarray, clusters: np.ndarray, known: np.ndarray, around: Surroundings
 ) -> np.ndarray:
     """Clear clusters also take the unlabelled nodes that the detector took for ordinary."""
     sizes = np.bincount(clusters[clusters != NONE])
     if not (is_clear := sizes >= CLEAR_SIZE * around.class_size).any():
         return clusters
     points, first = whitened(points, _after(known, clusters), CLEAR_SHRINKAGE), known.max() + 1
+    labels, words = graph.labels, word_presence(graph.texts)
     scales = Scales.of(points, labels)
     bar = CLEAR_MARGIN * scales.between / scales.within - SCORE_BONUS * (around.scores - 1)
-    for _ in range(2):
+    for _ in range(CLEAR_ROUNDS):
         members = membership(_after(known, clusters), first + len(sizes))
         closeness = centre_cosines(points, members @ points, members.T.toarray())
-        nearest, own = closeness[:, first:].argmax(axis=1), closeness[:, first:].max(axis=1)
-        margin = (own - closeness[:, :first].max(axis=1)) / math.sqrt(scales.within)
+        fits = with_words(closeness, words, members, labels) / math.sqrt(scales.within)
+        nearest = fits[:, first:].argmax(axis=1)
+        own = closeness[np.arange(len(graph)), first + nearest]
+        margin = fits[:, first:].max(axis=1) - fits[:, :first].max(axis=1)
         inside, counts = members[first:], members.sum(axis=1)[first:].clip(1)
         mean = inside @ own / counts
         least = mean - CLEAR_REACH * np.sqrt((inside @ own**2 / counts - mean**2).clip(0))
