@@ -27,7 +27,7 @@ from straynode.graph.tables import read_new_nodes
 class Incoming:
     """`extended` is `base`, or a part of it, followed by the new nodes with these `ids`.
 
-    `own` holds the user's vectors for them.
+    `own` holds the user's vectors for them. `source` is their file, data frame or graph object.
     """
 
     base: Graph
@@ -36,6 +36,7 @@ class Incoming:
     table: TableOptions
     own: np.ndarray | None
     ids: list[str]
+    source: Any
 
     def in_order(self, flags: pd.DataFrame) -> pd.DataFrame:
         if len(self.ids) == 1:
@@ -77,11 +78,11 @@ def read_incoming(
             nodes = _listed(list(nodes), base)
         if isinstance(edges, list | tuple | np.ndarray):
             edges = _paired(edges)
-        table = _with_usual_names(table, nodes, edges)
+        table = _with_usual_names(table, nodes, edges, set(options))
         extended, checks = to_graph(nodes, edges, table, base=base, whole=whole, **beside)
     ids = extended.ids[len(extended) - checks["nodes"] :]
     own = saved.reading.own_vectors(nodes, ids, table, *embeddings)
-    return Incoming(base, extended, checks, table, own, ids)
+    return Incoming(base, extended, checks, table, own, ids, nodes)
 
 
 def _listed(items: list[Any], base: Graph) -> pd.DataFrame:
@@ -100,17 +101,18 @@ def _paired(edges: Any) -> pd.DataFrame:
     return pd.DataFrame(list(edges), columns=["source", "target"], dtype=object)
 
 
-def _with_usual_names(table: TableOptions, nodes: Any, edges: Any) -> TableOptions:
+def _with_usual_names(table: TableOptions, nodes: Any, edges: Any, given: set[str]) -> TableOptions:
     """Data in memory may have the usual column names, whatever the files of `detect` had."""
     usual, changes = TableOptions(), {}
     keys = {
         "id_column": nodes,
         "text_columns": nodes,
+        "label_column": nodes,
         "source_column": edges,
         "target_column": edges,
     }
     for key, frame in keys.items():
-        if isinstance(frame, pd.DataFrame):
+        if isinstance(frame, pd.DataFrame) and key not in given:
             header = {fold(str(name)) for name in (*frame.columns, *frame.index.names)}
             own, common = (set(map(fold, np.atleast_1d(getattr(of, key)))) for of in (table, usual))
             if not own <= header and common <= header:

@@ -230,3 +230,13 @@ def test_a_signature_that_comes_with_added_nodes_is_learned(project):
     project.label({"a0": "chess"})
     later = Project(project.folder.path).predict([f"pawn rook\n{notice}"])
     assert later["excerpt"].tolist() == ["pawn rook"]
+
+
+def test_add_takes_labels_in_every_form_that_it_takes_nodes(tmp_path, topic_encoder):
+    nodes = NODES.rename(columns={"label": "queue"})
+    Detector(encoder=topic_encoder).fit(nodes, label_column="queue").save(tmp_path / "detector")
+    project = Project(tmp_path)
+    assert project.add([{"id": "a", "text": "pawn", "label": "chess"}]).nodes["label"][0] == "chess"
+    assert project.add("pawn takes rook").nodes["text"].tolist() == ["pawn takes rook"]
+    with pytest.raises(InputError, match="no column 'kind'"):
+        project.add([{"id": "b", "text": "pawn", "label": "chess"}], label_column="kind")

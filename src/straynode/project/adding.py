@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,14 @@ from straynode.project.state import State, digest
 from straynode.project.verdicts import Answer, is_a_name, present_name, read_table
 
 
-def labels_of(arrivals: Incoming, nodes: Any, state: State) -> list[Answer]:
-    """What the new nodes' table has in its label column, if it has one."""
-    ids, column = arrivals.table.id_column, arrivals.table.label_column
+def labels_of(arrivals: Incoming, state: State, is_named: bool) -> list[Answer]:
+    """What the new nodes' table has in its label column, which it must have if that `is_named`."""
+    nodes, ids, column = arrivals.source, arrivals.table.id_column, arrivals.table.label_column
     if not column or not isinstance(nodes, str | PathLike | pd.DataFrame):
         return []
-    wanted = Wanted((ids,), (column,), MAX_NODES, several={column: "first"})
+    required, optional = ((ids, column), ()) if is_named else ((ids,), (column,))
+    keys = {column: "label_column"}
+    wanted = Wanted(required, optional, MAX_NODES, keys=keys, several={column: "first"})
     table = read_table(nodes, wanted, arrivals.table)
     if column not in table.cells:
         return []

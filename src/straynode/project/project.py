@@ -132,8 +132,8 @@ class Project:
         """Keep new nodes, with their edges and any labels, and say what is unusual about them."""
         before = self.folder.scene(fresh=True)
         arrivals = read_incoming(before.fit.saved, nodes, edges, options)
-        labels, cache = adding.labels_of(arrivals, nodes, before.state), self.folder.cache
-        inputs = nodes, edges, options.get("embeddings")
+        labels = adding.labels_of(arrivals, before.state, "label_column" in options)
+        inputs, cache = (arrivals.source, edges, options.get("embeddings")), self.folder.cache
         cleaned = adding.without_new_boilerplate(arrivals, before)
         with self.folder.privacy(*inputs).for_new_files(cache):
             alone = before.judge(cleaned, cache=cache, own=arrivals.own).flags
