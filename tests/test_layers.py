@@ -16,8 +16,9 @@ LAYERS = [
     {"report", "jobs"},
     {"config"},
     {"workflow", "incoming"},
-    {"api", "forecast"},
+    {"forecast"},
     {"project"},
+    {"api"},
     {"cli"},
     {"__init__", "__main__"},
 ]

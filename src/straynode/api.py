@@ -41,6 +41,8 @@ from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph, read_outliers
 from straynode.incoming import listed_if_text, read_incoming
 from straynode.privacy import Privacy
+from straynode.project.database import FILE_NAME
+from straynode.project.folder import Folder
 from straynode.report.queue import summary
 from straynode.store.code import Sources
 from straynode.workflow.flags import check_encoder, check_outliers, recipe_of
@@ -215,8 +217,14 @@ class Detector(BaseEstimator):
 
     @classmethod
     def load(cls, folder: File, method: str | None = None) -> Self:
-        """From a folder that `save` or `straynode detect` wrote. `method` names a plug-in again."""
-        saved = SavedDetector.load(Path(folder), method)
+        """From a folder that `save` or `straynode detect` wrote. `method` names a plug-in again.
+
+        A project's detector knows its verdicts and added nodes, as in `straynode score`.
+        """
+        if Path(folder, FILE_NAME).exists():
+            saved = Folder(Path(folder), method).scene(fresh=True).fit.saved
+        else:
+            saved = SavedDetector.load(Path(folder), method)
         detector = cls(
             saved.method,
             settings=saved.recipe.fit_options | saved.recipe.score_options,

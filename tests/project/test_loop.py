@@ -240,3 +240,10 @@ def test_add_takes_labels_in_every_form_that_it_takes_nodes(tmp_path, topic_enco
     assert project.add("pawn takes rook").nodes["text"].tolist() == ["pawn takes rook"]
     with pytest.raises(InputError, match="no column 'kind'"):
         project.add([{"id": "b", "text": "pawn", "label": "chess"}], label_column="kind")
+
+
+def test_a_detector_loaded_from_a_project_knows_its_verdicts(project, folder):
+    project.label(dict.fromkeys(of_class("diving")[:15], "diving"))
+    texts = ["wetsuit reef coral fins"]
+    pd.testing.assert_frame_equal(Detector.load(folder).predict(texts), project.predict(texts))
+    assert Detector.load(folder / "detector").predict(texts)["predicted_class"][0] in KNOWN
