@@ -36,3 +36,9 @@ def test_a_text_too_long_for_a_cell_is_refused_and_the_old_file_stays(tmp_path):
     with pytest.raises(InputError, match="row 2: a cell cannot hold 40,000"):
         write_table(pd.DataFrame({"id": ["a" * 40_000]}), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_node_s_text_is_cut_to_fit_a_cell_and_says_so(tmp_path):
+    write_table(pd.DataFrame({"text": ["a" * 40_000, "b"]}), tmp_path / "a.xlsx")
+    long, short = pd.read_excel(tmp_path / "a.xlsx")["text"]
+    assert (len(long), short) == (32_767, "b") and long.endswith("from 40,000 characters]")

@@ -21,8 +21,9 @@ WIDEST_COLUMN = 60
 def write_table(frame: "pd.DataFrame", path: Path) -> None:
     """Atomically, in the format that the suffix names, and without the index.
 
-    Parquet and workbooks hold text exactly. CSV and TSV have no way to mark a cell as text, so
-    there one that looks like a formula gets a leading apostrophe.
+    Parquet and workbooks hold text exactly, but a `text` too long for a cell is cut and says so.
+    CSV and TSV have no way to mark a cell as text, so there one that looks like a formula gets a
+    leading apostrophe.
     """
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
@@ -50,7 +51,9 @@ def _write_workbook(frame: "pd.DataFrame", path: Path) -> None:
     from xlsxwriter import Workbook
 
     if len(frame) >= SHEET_ROWS:
-        raise InputError(f"{path}: a sheet cannot hold {len(frame):,} rows; write .csv or .parquet")
+        raise InputError(
+            f"{path.name}: a sheet cannot hold {len(frame):,} rows; write .csv or .parquet"
+        )
     with atomic(path) as scratch, scratch.open("wb") as file:
         book = Workbook(file, {"in_memory": True})  # so that no text passes through /tmp
         book.set_properties({"created": datetime(2000, 1, 1)})  # equal tables give equal bytes
@@ -66,16 +69,25 @@ def _write_workbook(frame: "pd.DataFrame", path: Path) -> None:
                 if isinstance(cell, int | float) and math.isfinite(cell):
                     sheet.write(row, column, cell)
                 elif cell is not None:
-                    _write_text(sheet, row, column, str(cell), path)
+                    text = _fitted(str(cell)) if frame.columns[column] == "text" else str(cell)
+                    _write_text(sheet, row, column, text, path)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
         book.close()
 
 
+def _fitted(text: str) -> str:
+    """One long e-mail thread must not keep a whole table from being written."""
+    if len(text) <= CELL_CHARACTERS:
+        return text
+    mark = f"\u2026 [cut to fit a cell, from {len(text):,} characters]"
+    return text[: CELL_CHARACTERS - len(mark)] + mark
+
+
 def _write_text(sheet: Any, row: int, column: int, text: str, path: Path) -> None:
     if len(text) > CELL_CHARACTERS:
         raise InputError(
-            f"{path}, row {row + 1}: a cell cannot hold {len(text):,} characters; "
+            f"{path.name}, row {row + 1}: a cell cannot hold {len(text):,} characters; "
             "write .csv or .parquet"
         )
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
