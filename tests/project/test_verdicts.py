@@ -171,3 +171,8 @@ def test_a_named_reviewer_undoes_only_their_own_last_step(folder):
     assert {A, B} & labels(bob).keys() == {B}
     with pytest.raises(InputError, match="nothing to undo"):
         ada.undo()
+
+
+def test_skip_needs_no_brackets(project):
+    receipt = project.label({A: "Skip"})
+    assert (receipt.recorded, receipt.new_classes) == ({A: "(skip)"}, [])

@@ -127,6 +127,8 @@ def class_name(state: State, name: str) -> str:
     """The project's own spelling of a verdict, or else the name tidied."""
     if (spelled := state.spellings.get(fold(name))) is not None:
         return spelled
+    if f"({fold(name)})" == SKIP:  # a class of this name could not be merged into (skip)
+        return SKIP
     if (place := match_ids([name], state.classes)[0][0]) >= 0:  # as a spreadsheet respelled it
         return state.classes[place]
     return " ".join(name.split())
