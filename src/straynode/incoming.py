@@ -112,7 +112,7 @@ def _with_usual_names(table: TableOptions, nodes: Any, edges: Any, given: set[st
         "target_column": edges,
     }
     for key, frame in keys.items():
-        if isinstance(frame, pd.DataFrame) and key not in given:
+        if isinstance(frame, pd.DataFrame) and key not in given and getattr(table, key):
             header = {fold(str(name)) for name in (*frame.columns, *frame.index.names)}
             own, common = (set(map(fold, np.atleast_1d(getattr(of, key)))) for of in (table, usual))
             if not own <= header and common <= header:
