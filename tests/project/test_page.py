@@ -192,3 +192,12 @@ def test_the_export_is_downloaded(visit, project):
     assert download.value.suggested_filename == "my review.csv"
     table = pd.read_csv(download.value.path(), dtype=str).set_index("id")
     assert table.loc[node, ["label", "origin"]].tolist() == ["(other)", "reviewer"]
+
+
+def test_a_text_in_html_is_shown_as_words_and_then_as_written(visit, project):
+    text = "<html><body><p>pawn <b>zugzwang</b></p></body></html>"
+    project.add([{"id": "mail", "text": text}])
+    page = press(visit(), "/", "zugzwang")
+    expect(page.locator(".excerpt")).to_have_text(["pawn zugzwang"])
+    page.locator("a.id").click()
+    expect(page.locator(".text")).to_have_text(f"pawn zugzwangAs written{text}")

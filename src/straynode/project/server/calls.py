@@ -140,8 +140,9 @@ class Members(Call):
         project = service.project
         project.next(1, group=self.group)
         step, members = project.folder.state().log.steps[-1].number, project.members(self.group)
-        typical = _shortened(records(members.tail(1)))[0]
-        return _page(members.head(self.limit), len(members)) | {"typical": typical, "step": step}
+        typical = _shortened(project.folder.scene(), records(members.tail(1)))[0]
+        listed = _page(service, members.head(self.limit), len(members))
+        return listed | {"typical": typical, "step": step}
 
 
 class Search(Call):
@@ -151,7 +152,7 @@ class Search(Call):
 
     def answer(self, service: Service) -> Any:
         found = service.project.search(self.query, label=self.label, limit=self.limit)
-        return _page(found, found.attrs["matches"])
+        return _page(service, found, found.attrs["matches"])
 
 
 class History(Call):
@@ -242,17 +243,20 @@ CALLS: dict[str, type[Call]] = {
 
 
 def _node(scene: Scene, id_: str) -> dict[str, Any]:
-    node = overview.node(scene, scene.state.nodes.place(id_))
-    return node | {name: _shortened(node[name]) for name in ("nearest", "neighbours")}
+    node = overview.node(scene, place := scene.state.nodes.place(id_))
+    lists = {name: _shortened(scene, node[name]) for name in ("nearest", "neighbours")}
+    return node | lists | {"cleaned": scene.cleaned[place]}
 
 
-def _page(table: pd.DataFrame, total: int) -> dict[str, Any]:
-    return {"rows": _shortened(records(table)), "total": total}
+def _page(service: Service, table: pd.DataFrame, total: int) -> dict[str, Any]:
+    return {"rows": _shortened(service.project.folder.scene(), records(table)), "total": total}
 
 
-def _shortened(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Lists show the start of a long text."""
+def _shortened(scene: Scene, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Lists show the start of a text, which markup or a form would make the same for all."""
     for row in rows:
+        if (place := scene.state.nodes.index.get(row["id"])) is not None:
+            row["text"] = scene.cleaned[place]
         if len(row["text"]) > LISTED_CHARACTERS:
             row["text"] = row["text"][:LISTED_CHARACTERS] + "…"
     return rows

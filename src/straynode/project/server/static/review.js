@@ -59,7 +59,8 @@ function card(node, mode, advance) {
     mode !== "audit" && flags(node), // an audit measures the flags, so they must not sway it
     mode !== "audit" && node.group_name && element("small.clipped", node.group_name),
   );
-  const text = element("div.text", { dir: "auto", tabIndex: 0 }, node.text || element("span.soft", "(no text)"));
+  const written = node.text !== node.cleaned && element("div.written", element("h2", "As written"), node.text);
+  const text = element("div.text", { dir: "auto", tabIndex: 0 }, node.cleaned || element("span.soft", "(no text)"), written);
   const why = node.why && element("p.why", node.why);
   return element(
     "div.review",
