@@ -20,8 +20,9 @@ QUOTA_VARIANCE = 0.08
 CLEAR = (0.07, 3.2)
 # Two neighbours count each other's labels, which doubles the variance.
 CLEAR_IN_PAIRS = (0.07, 3.2 * 2**0.5)
-# The same for how typical a node is, among surroundings as familiar as this share of the labels'.
-TYPICALITY, FAMILIAR = (0.045, 2.8), 0.65
+# The same for how typical a node is, and the shares of the labelled nodes that it is compared in.
+TYPICALITY, SLIGHT, CORNER = (0.045, 2.8), (0.02, 0), (0.08, 3.2)
+FAMILIAR, CERTAIN = 0.65, 0.5
 # Classes count once the logarithms of their labelled shares spread this much beyond chance.
 UNEVEN, UNEVEN_QUOTA = 0.5, 0.25
 FITTED_SHARE, MOST_FITTED = 0.75, 20_000
@@ -55,18 +56,26 @@ class Sampling:
         return Sampling(SELECTED, self.chance, self.differences or ["more deliberately chosen"])
 
 
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """How well each node fits a class, how well its surroundings do, and how sure that class is."""
+
+    own: np.ndarray
+    around: np.ndarray
+    certainty: np.ndarray
+
+
 def check_sampling(
     graph: Graph,
     outputs: np.ndarray,
     similar: np.ndarray,
     reviewed: np.ndarray,
-    fits: tuple[np.ndarray, np.ndarray] | None = None,
+    fits: Fits | None = None,
 ) -> Sampling:
     """Compares labelled with unlabelled nodes among those that look known.
 
     `outputs` are a classifier's that never saw a node's own label, and `similar` each node's
     nearest texts. `reviewed` nodes were not labelled along with the rest, so they take no part.
-    `fits` say how well each node alone fits a class, and how well its surroundings do.
     """
     takes_part = ~np.isin(np.arange(len(graph)), reviewed)
     labelled = (graph.labels >= 0) & takes_part
@@ -86,7 +95,7 @@ def check_sampling(
     }
     # Labels that were taken in patches look typical too, as each vouches for the next.
     if fits and not _clear(effects):
-        effects["typicality"] = _typicality(*fits, predicted, labelled, takes_part)
+        effects["typicality"] = _typicality(fits, predicted, labelled, takes_part)
     found = _in_words(effects)
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
     # Counts that are drawn by chance have a variance as large as their mean. Few may agree by luck.
@@ -147,21 +156,27 @@ def _traits(graph: Graph, labelled: np.ndarray, similar: np.ndarray) -> dict[str
 
 
 def _typicality(
-    fit: np.ndarray,
-    around: np.ndarray,
-    predicted: np.ndarray,
-    labelled: np.ndarray,
-    takes_part: np.ndarray,
+    fits: Fits, predicted: np.ndarray, labelled: np.ndarray, takes_part: np.ndarray
 ) -> float:
-    """New classes fit badly too, but in company. So only nodes in familiar surroundings count."""
-    pool = takes_part & (around >= np.quantile(around[labelled], 1 - FAMILIAR))
-    if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
-        return 0
-    ranks = np.zeros(len(fit))
-    for index in np.unique(predicted[pool]):
-        members = pool & (predicted == index)
-        ranks[members] = (rankdata(fit[members]) - 0.5) / members.sum()
-    return max(0, _effect(ranks[pool], labelled[pool], TYPICALITY))
+    """Do labelled nodes fit their classes better? New classes fit badly too, and must not count.
+
+    They come in company, so nodes in familiar surroundings are compared. That also hides a whole
+    corner of a class that nobody labelled. So a slight lead there is enough, if the lead is clear
+    among the nodes whose class is beyond doubt.
+    """
+
+    def effect(sureness: np.ndarray, share: float, bar: tuple[float, float]) -> float:
+        pool = takes_part & (sureness >= np.quantile(sureness[labelled], 1 - share))
+        if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
+            return 0
+        ranks = np.zeros(len(pool))
+        for index in np.unique(predicted[pool]):
+            members = pool & (predicted == index)
+            ranks[members] = (rankdata(fits.own[members]) - 0.5) / members.sum()
+        return max(0, _effect(ranks[pool], labelled[pool], bar))
+
+    corner = min(effect(fits.around, FAMILIAR, SLIGHT), effect(fits.certainty, CERTAIN, CORNER))
+    return max(effect(fits.around, FAMILIAR, TYPICALITY), corner)
 
 
 def _effect(trait: np.ndarray, labelled: np.ndarray, bar: tuple[float, float] = CLEAR) -> float:

@@ -6,14 +6,15 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from straynode.detect.blend.model import WEIGHTS, Model
+from straynode.detect.blend.classes import Clouds, with_plain_members
+from straynode.detect.blend.model import ROUGH_RESTART, WEIGHTS, Model
 from straynode.detect.blend.vectors import text_vectors
 from straynode.detect.blend.walk import Ground, Nodes, smooth
 from straynode.detect.folds import NO_NODES, Fold
 from straynode.detect.packing import pack
 from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.ridge import classify
-from straynode.detect.sampling import Sampling, check_sampling
+from straynode.detect.sampling import Fits, Sampling, check_sampling
 from straynode.detect.task import Arrivals, Scores, Task
 from straynode.errors import InputError
 from straynode.graph.model import UNLABELLED, Graph
@@ -21,7 +22,7 @@ from straynode.graph.model import UNLABELLED, Graph
 PARTS = (*WEIGHTS, "words", "links", "link_trust", "smoothing", "filling", "check")
 # What a new node's text says travels this far along links among new nodes.
 HOPS = 4
-AROUND_RESTART = 0.12
+AROUND_RESTART, DOUBT_RESTART = 0.12, 0.3
 # A new node with few links is ranked against fitted nodes that were cut down to as few.
 LINK_COUNTS = (0, 1, 3, np.inf)
 
@@ -96,7 +97,12 @@ class Learning:
         told = np.where(labels != UNLABELLED, 1, fit)[:, None]
         around = (nodes.walk @ smooth(nodes.walk, told, AROUND_RESTART))[:, 0]
         graph, outputs = replace(self.graph, labels=labels), smooth(nodes.walk, outputs, 0.5)
-        return check_sampling(graph, outputs, nodes.similar, reviewed, (fit, around))
+        rough = -smooth(nodes.walk, fit[:, None], ROUGH_RESTART)[:, 0]
+        members = with_plain_members(labels, outputs.argmax(axis=1), rough)
+        parts = nodes.points, nodes.context
+        doubt = Clouds.fit(members, nodes.features, *parts).doubt(*parts)
+        certainty = -smooth(nodes.walk, doubt[:, None], DOUBT_RESTART)[:, 0]
+        return check_sampling(graph, outputs, nodes.similar, reviewed, Fits(fit, around, certainty))
 
     def learn(self, labels: np.ndarray, sampling: Sampling) -> tuple[Model, Scores]:
         classes = len(self.graph.classes)

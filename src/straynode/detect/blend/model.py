@@ -20,10 +20,10 @@ WEIGHTS = {
     "text_misfit": (0.12, 0.15, 0.24),
     "class_distance": (0.0, 0.25, 0.11),
     "class_doubt": (0.2, 0.32, 0.11),
-    "isolation": (0.06, 0.06, 0.3),
+    "isolation": (0.06, 0.08, 0.3),
     "outlier_match": (5.0, 5.0, 5.0),
-    "label_gap": (0.22, 0.65, 0.17),
-    "remoteness": (1.0, 1.0, 0.0),
+    "label_gap": (0.22, 1.0, 0.17),
+    "remoteness": (1.0, 0.7, 0.0),
     "company": (0.0, 0.0, 0.35),
 }
 # The walk's restarts, by column. The first holds with trusted links, and rises to the second with
