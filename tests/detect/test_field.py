@@ -1,6 +1,7 @@
 """What must hold whoever chose the labels, and however the rows are ordered."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -111,3 +112,17 @@ def test_confidence_is_the_chance_that_the_class_is_right(bias):
     assert right[sure].mean() > right[~sure].mean() + 0.15
     assert (flags["runner_up"] != flags["predicted_class"]).all()
     assert flags["runner_up"].isin(KNOWN).all()
+
+
+def test_labels_from_the_heart_of_each_class_are_noticed_and_keep_the_rate():
+    data = sample(300, unknown=30, share=1, seed=12)
+    nodes = data.nodes
+    distance = nodes.groupby("truth")["embedding"].transform(
+        lambda vectors: -np.stack(vectors) @ np.stack(vectors).mean(axis=0)
+    )
+    is_near = distance.astype(float).groupby(nodes["truth"]).rank(pct=True) <= 0.5
+    is_drawn = np.random.default_rng(0).random(len(nodes)) < 0.5
+    easy = replace(data, nodes=nodes.assign(label=nodes["label"].where(is_near & is_drawn, "")))
+    detector = easy.fit()
+    assert "more typical of their classes" in detector.summary_
+    assert shares_flagged(detector.flags_, nodes)[0] <= 0.05

@@ -69,6 +69,21 @@ def test_a_surge_of_known_nodes_is_flagged_at_the_rate(detector, count):
     assert detector.predict(surge, links(surge, [count]))["flagged"].mean() < 0.09
 
 
+def test_a_surge_that_links_only_to_itself_is_flagged_at_the_rate(detector):
+    surge = later(*KNOWN, count=150).sort_values("truth")
+    ids = surge["id"].to_numpy()
+    chain = pd.DataFrame({"source": [*ids[1:], *ids[2:]], "target": [*ids[:-1], *ids[:-2]]})
+    assert detector.predict(surge, chain)["flagged"].mean() < 0.09
+
+
+def test_copies_of_a_new_node_count_once_towards_a_false_discovery_rate():
+    detector, batch = DATA.fit(fdr=0.2), later(*KNOWN, count=50)
+    alone = by_id(detector.predict(batch))
+    strangest = batch[batch["id"] == alone["p_value"][~alone["flagged"]].idxmin()]
+    with_copies = by_id(detector.predict(pd.concat([batch, copies_of(strangest, 200)])))
+    assert with_copies["flagged"].sum() == alone["flagged"].sum()
+
+
 def test_a_lone_stranger_is_found_in_the_fit_and_after_it():
     data = sample(100, unknown=0, seed=6)
     strangers = later("farming", "economics", count=10)

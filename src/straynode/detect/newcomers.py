@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from straynode.detect.blend.detector import Blend
-from straynode.detect.copies import SET_APART, is_near_copy, typical_distance
+from straynode.detect.copies import SET_APART, Copies, is_near_copy, typical_distance
 from straynode.detect.crossfit import CrossFit
 from straynode.detect.findings import at_places, findings_of, guessed
 from straynode.detect.fitting import Fitted
@@ -18,7 +18,7 @@ from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.review import NearestLabels, flagged_among, queue
 from straynode.detect.spec import Rate
 from straynode.detect.task import Arrivals
-from straynode.graph.model import UNLABELLED, Graph
+from straynode.graph.model import UNLABELLED, Graph, undirected
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Judge:
     ) -> pd.DataFrame:
         """The `blank` nodes have no text, and are set apart. A flagged node may join a group."""
         found = at_places(self.findings(arrivals), np.where(blank, SET_APART, np.arange(len(ids))))
-        flagged, numbers = flagged_among(found, rate), np.zeros(len(ids), np.int64)
+        flagged, numbers = _flagged(found, ids, arrivals, rate), np.zeros(len(ids), np.int64)
         if groups and flagged.any():
             numbers[flagged] = self._joined(arrivals, np.flatnonzero(flagged), groups)
         found["group"], features = numbers, arrivals.features[flagged]
@@ -103,3 +103,13 @@ class Judge:
     @cached_property
     def _scale(self) -> float:
         return typical_distance(self.features, self.fitted.copies.originals)
+
+
+def _flagged(found: pd.DataFrame, ids: list[str], arrivals: Arrivals, rate: Rate) -> np.ndarray:
+    """Only a false-discovery rate looks at the whole file, and then copies count once."""
+    if rate.fdr is None:
+        return flagged_among(found, rate)
+    batch = Graph(ids, arrivals.texts, np.full(len(ids), UNLABELLED), [], undirected(np.empty(0)))
+    once = found.iloc[Copies.among(batch, arrivals.features).originals]
+    highest = once["p_value"][flagged_among(once, rate)].max()
+    return (found["p_value"] <= highest).to_numpy()

@@ -42,8 +42,15 @@ class Blend:
         return self.model.scores(signals, outputs)
 
     def judge(self, arrivals: Arrivals) -> Evidence:
-        """Links among new nodes only steady a score, so they do not change its standing."""
-        standing = np.searchsorted(LINK_COUNTS, np.diff(arrivals.to_old.indptr))
+        """Links to new nodes together count as one, if they lead on to fitted nodes.
+
+        Otherwise no label vouches for the node, and it stands with those that have no links.
+        """
+        to_old = np.diff(arrivals.to_old.indptr)
+        leads_on = np.zeros(len(to_old), bool)
+        for _ in range(HOPS - 1):
+            leads_on = arrivals.among @ ((to_old > 0) | leads_on) > 0
+        standing = np.searchsorted(LINK_COUNTS, to_old + leads_on)
         return replace(_evidence(self.score(arrivals)), standing=standing)
 
     def _with_links(
