@@ -108,11 +108,14 @@ def wrong_labels(data: Data, name: str, seed: int, scratch: Path) -> Figures:
 
 def _sessions(case: Case, seed: int, scratch: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each method's name, the nodes that it asked about in order, and its final predictions."""
-    project, batches = case.project(scratch), []
-    for _ in range(VERDICTS // BATCH):
-        batches.append(case.places(project.next(BATCH)["id"]))
-        project.label(case.answers(batches[-1]))
-    yield OURS, np.concatenate(batches), _predicted(project.table())
+    yield OURS, *_session(case, scratch / "named")
+
+    names, numbers = np.unique(case.truth, return_inverse=True)
+    codes = np.array([f"zq{number:03}" for number in range(len(names))])
+    truth = codes[numbers]
+    coded = replace(case, truth=truth, given=np.where(case.given == "", "", truth))
+    reviewed, predicted = _session(coded, scratch / "coded")
+    yield f"{OURS}, with codes for names", reviewed, names[np.searchsorted(codes, predicted)]
 
     vectors = case.vectors()
     for method, picker in plain.PICKERS.items():
@@ -121,6 +124,14 @@ def _sessions(case: Case, seed: int, scratch: Path) -> Iterator[tuple[str, np.nd
             batches.append(picker(vectors, labels, BATCH, rng))
             labels[batches[-1]] = case.truth[batches[-1]]
         yield method, np.concatenate(batches), plain.fitted(vectors, labels).predict(vectors)
+
+
+def _session(case: Case, folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    project, batches = case.project(folder), []
+    for _ in range(VERDICTS // BATCH):
+        batches.append(case.places(project.next(BATCH)["id"]))
+        project.label(case.answers(batches[-1]))
+    return np.concatenate(batches), _predicted(project.table())
 
 
 def _predicted(table: pd.DataFrame) -> np.ndarray:

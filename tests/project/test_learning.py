@@ -61,6 +61,31 @@ def test_names_alone_predict_their_classes():
     assert (LEARNER.learn(NOTHING, len(NAMES), CENTRES).predicted == TRUTH).mean() > 0.9
 
 
+def mentioning_learner():
+    """A rare class looks much like the first. Each text has its class's word."""
+    words = [f"topic{letter}"[::-1] for letter in "abcdefgh"]
+    texts = [f"{words[index]} text{node}" for node, index in enumerate(TRUTH)]
+    centres = CENTRES.copy()
+    centres[5] = CENTRES[0] + 0.7 * CENTRES[5]
+    return unlinked(unit(unit(centres)[TRUTH] + NOISE), texts), words
+
+
+def test_the_words_of_a_name_find_a_class_that_the_vectors_blur():
+    (learner, words), labels = mentioning_learner(), answered(LABELS, FIRST[4:])
+    named, nameless = (learner.learn(labels, 8, names=names) for names in (words, ()))
+    assert (named.predicted[TRUTH == 5] == 5).mean() > 0.8
+    assert (nameless.predicted[TRUTH == 5] == 5).mean() < 0.5
+    assert (named.predicted == TRUTH).mean() > 0.98
+
+
+@pytest.mark.parametrize("kind", ["codes", "the words of other classes"])
+def test_names_that_the_labels_do_not_bear_out_change_nothing(kind):
+    (learner, words), labels = mentioning_learner(), answered(LABELS, FIRST[4:])
+    names = [f"K-{index}" for index in range(8)] if kind == "codes" else words[2:] + words[:2]
+    named, nameless = (learner.learn(labels, 8, names=names) for names in (names, ()))
+    assert (named.predicted == nameless.predicted).all()
+
+
 def test_links_classify_nodes_whose_texts_say_nothing():
     graph, features = planted_graph(degree=10)
     blank, rng = np.arange(0, len(graph), 6), np.random.default_rng(0)

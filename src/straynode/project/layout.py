@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from straynode.detect.space import text_points
+from straynode.detect.wording import word_presence
 from straynode.encode.cosine import unit
 from straynode.encode.similar import text_neighbours
 from straynode.graph.matrices import scaled
@@ -21,7 +22,7 @@ class Layout:
 
     `originals` has the first node with each node's text, and copies share one unit of `weights`.
     `closeness` is the usual cosine of a point with its nearest few, and `isolation` what each
-    node's lacks to that.
+    node's lacks to that. `words` has a column for each word, with ones at the texts that have it.
     """
 
     def __init__(self, features: np.ndarray, adjacency: csr_array, texts: list[str]) -> None:
@@ -39,6 +40,7 @@ class Layout:
         damped = scaled(adjacency, np.ones_like(self.degrees), self.degrees.clip(1) ** -HUB_POWER)
         self.by_links = _averaging(damped)
         self.features, self.points = features, text_points(texts, features)
+        self.words = word_presence(texts).tocsc()
         self.points[self.is_blank] = 0
         self.points[self.is_blank] = unit(self.by_links[self.is_blank] @ self.points)
         self.by_text, closeness = _similar_texts(self.points)

@@ -1,5 +1,6 @@
 """A classifier that takes a verdict in at once, and predicts a class from one example."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,17 +37,25 @@ class Beliefs:
 class Learner(Layout):
     """Building one is the slow part, and depends on no label: keep it until nodes are added."""
 
-    def learn(self, labels: np.ndarray, classes: int, names: np.ndarray | None = None) -> Beliefs:
-        """`names` holds each class's embedded name, which stands in until it has examples."""
+    def learn(
+        self,
+        labels: np.ndarray,
+        classes: int,
+        embedded: np.ndarray | None = None,
+        names: Sequence[str] = (),
+    ) -> Beliefs:
+        """A class's `embedded` name stands in until it has examples, and then its words help."""
         examples = np.zeros((len(labels), classes + 1), np.float32)
         examples[labels >= 0, labels[labels >= 0]] = 1
         examples[labels == OTHER, classes] = 1
-        if names is not None:
-            examples[:, :classes] += self._named(names, labels == UNLABELLED)
+        if embedded is not None:
+            examples[:, :classes] += self._named(embedded, labels == UNLABELLED)
         chances = np.zeros((len(labels), classes + 2), np.float32)
         if len(taught := np.flatnonzero(examples.any(axis=0))):
             settled = (labels >= 0) | (labels == OTHER)
-            chances[:, [*taught, -1]] = Evidence(self, examples[:, taught], settled).chances()
+            called = [names[code] if code < len(names) else "" for code in taught]
+            evidence = Evidence(self, examples[:, taught], settled, called)
+            chances[:, [*taught, -1]] = evidence.chances()
         else:
             chances[:, -1] = 1
         # A copy of a labelled text is of its class.

@@ -49,7 +49,8 @@ class Scene:
 
     @cached_property
     def beliefs(self) -> Beliefs:
-        return self.learner.learn(self.state.labels, len(self.state.classes), self._names)
+        classes = self.state.classes
+        return self.learner.learn(self.state.labels, len(classes), self._names, classes)
 
     @cached_property
     def flagged(self) -> np.ndarray:
