@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--seeds", nargs="+", default=["0", "1", "2"])
     parser.add_argument(
-        "--rates", type=float, nargs="+", default=[0.05, 0.12], help="of false alarms"
+        "--rates", type=float, nargs="+", default=[0.05, 0.14], help="of false alarms"
     )
     parser.add_argument("--split", default="test", help="the rows to judge; `dev` to choose a rate")
     parser.add_argument("--cache", type=Path, default=Path("cache"), help="for embeddings")

@@ -169,7 +169,7 @@ def test_format_2_pins_what_blend_keeps(fitted):
         "ground": "reach text_weight link_weight surroundings link_trust neighbours",
         "ground/space": "axes embedding_centre rarity topic_centre topics words",
         "ground/index": "directions centres candidates",
-        "model": "means scales used passed_on counted strangeness",
+        "model": "means scales used passed_on remote counted strangeness",
         "model/in_context": ridge,
         "model/by_text": ridge,
         "model/clouds": "centres discriminant offsets",

@@ -17,13 +17,13 @@ from straynode.detect.task import Scores
 AT_RANDOM, OTHERWISE, NEW = range(3)
 WEIGHTS = {
     "misfit": (0.6, 0.24, 0.17),
-    "text_misfit": (0.12, 0.15, 0.24),
-    "class_distance": (0.0, 0.25, 0.11),
-    "class_doubt": (0.2, 0.32, 0.11),
-    "isolation": (0.06, 0.08, 0.3),
+    "text_misfit": (0.12, 0.15, 0.45),
+    "class_distance": (0.0, 0.25, 0.04),
+    "class_doubt": (0.2, 0.32, 0.04),
+    "isolation": (0.06, 0.08, 0.27),
     "outlier_match": (5.0, 5.0, 5.0),
     "label_gap": (0.22, 1.0, 0.17),
-    "remoteness": (1.0, 0.7, 0.0),
+    "remoteness": (1.0, 0.5, 0.0),
     "company": (0.0, 0.0, 0.35),
 }
 # The walk's restarts, by column. The first holds with trusted links, and rises to the second with
@@ -36,9 +36,10 @@ GAP_BY_TEXT = (2, 0)
 OWN = list(WEIGHTS)[:-3]
 # Where labels are random, a labelled node passes on signals this many deviations from the mean.
 VOUCHING = -2
-# A text is remote once these signals, before any averaging, have a mean of that many deviations.
+# A text is remote if these signals, before any averaging, have a high mean. Remoteness is 0 and 1
+# at these quantiles of the fitted nodes, or sooner at that many deviations.
 OF_THE_TEXT = [OWN.index(name) for name in ("text_misfit", "class_distance", "isolation")]
-REMOTE = 1.9
+REMOTE_QUANTILES, REMOTE_AT_MOST, LEAST_SPAN = (0.985, 0.997), (1.9, 2.5), 0.2
 # A new node is in strange company once its closest texts score this many of the labelled nodes'
 # deviations above those nodes.
 STRANGE = 2.0
@@ -62,6 +63,7 @@ class Model:
     scales: np.ndarray
     used: np.ndarray
     passed_on: np.ndarray
+    remote: np.ndarray
     counted: np.ndarray
     strangeness: np.ndarray
     outliers: Ridge | None = None
@@ -100,6 +102,7 @@ class Model:
             scales=np.ones(len(OWN), np.float32),
             used=np.array([name not in left_out for name in WEIGHTS], np.float32),
             passed_on=gap,
+            remote=np.zeros(2),
             counted=((~labelled | is_random) & (without != "smoothing")).astype(np.float32),
             strangeness=np.zeros(len(labels), np.float32),
             outliers=outliers and fit_outliers(*outliers, nodes.vectors, labels),
@@ -108,6 +111,8 @@ class Model:
         # An outlier's match means the same in any graph, so it keeps its scale.
         model.means[:-1], model.scales[:-1] = own.mean(axis=0)[:-1], own.std(axis=0)[:-1] + 1e-6
         own = (own - model.means) / model.scales
+        bounds = np.quantile(own[:, OF_THE_TEXT].mean(axis=1), REMOTE_QUANTILES)
+        model.remote[:] = np.minimum(bounds, REMOTE_AT_MOST)
         vouching = np.append(np.full(len(OWN) - 1, VOUCHING), 0).astype(np.float32)
         told = np.where(labelled[:, None], vouching, own)
         passed_on = smooth(nodes.walk, told, _restart(nodes, column), model.counted)
@@ -131,7 +136,8 @@ class Model:
         restart, padded = _restart(nodes, column), np.pad(own, ((0, 0), (0, 1)))
         signals = step(nodes.walk, self.passed_on, padded, restart, self.counted)
         signals[:, -1] /= 1 - restart
-        remoteness = own[:, OF_THE_TEXT].mean(axis=1) - REMOTE
+        low, high = self.remote
+        remoteness = (own[:, OF_THE_TEXT].mean(axis=1) - low) / max(high - low, LEAST_SPAN)
         company = self.strangeness[nodes.similar[:, :CLOSEST]].mean(axis=1) - STRANGE
         return np.column_stack([signals, remoteness.clip(0), company.clip(0)])
 
