@@ -50,7 +50,7 @@ def test_a_map_gives_each_data_set_its_own_and_random_to_the_rest():
 
 
 @pytest.mark.parametrize(
-    ("labellings", "cause"), [(["newest"], "labellings"), ({"cora": ["mix"]}, "names 'cora'")]
+    ("labellings", "cause"), [(["newest"], "labellings"), ({"grahp": ["mix"]}, "'grahp' is not")]
 )
 def test_a_mistake_is_named(labellings, cause):
     with pytest.raises(InputError, match=cause):
