@@ -11,6 +11,7 @@ from support.field import BIASES, by_id, later, sample
 from support.graphs import KNOWN
 from support.own_graph import shares_flagged
 
+from straynode.detect import ridge
 from straynode.detect.sampling import FEW_LABELS, RANDOM, SELECTED
 
 SAID = {
@@ -126,3 +127,12 @@ def test_labels_from_the_heart_of_each_class_are_noticed_and_keep_the_rate():
     detector = easy.fit()
     assert "more typical of their classes" in detector.summary_
     assert shares_flagged(detector.flags_, nodes)[0] <= 0.05
+
+
+def test_random_labels_look_random_when_they_outnumber_the_landmarks(monkeypatch):
+    monkeypatch.setattr(ridge, "LANDMARKS", 150)
+    data = sample(300, unknown=30, seed=13)
+    noise = np.random.default_rng(0).normal(scale=0.08, size=(len(data.nodes), 300))
+    wide = list(np.hstack([np.stack(data.nodes["embedding"]), noise]))
+    detector = replace(data, nodes=data.nodes.assign(embedding=wide)).fit()
+    assert detector.saved_.fitted.basis.kind == RANDOM

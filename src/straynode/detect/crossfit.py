@@ -18,7 +18,7 @@ from straynode.detect.conformal import cross_conformal
 from straynode.detect.folds import Fold
 from straynode.detect.packing import pack, unpack, within
 from straynode.detect.recipe import Attempt, Evidence, Recipe
-from straynode.detect.ridge import classify
+from straynode.detect.ridge import blind_outputs
 from straynode.detect.sampling import ALIKE, check_sampling
 from straynode.detect.task import Arrivals, Scores, Task
 from straynode.encode.similar import text_neighbours
@@ -48,7 +48,7 @@ def attempt(
 
     evidence = _pooled(graph, map(fitted_and_scored, range(len(folds)), folds))
     ranks = np.concatenate(own).argsort().argsort()
-    outputs = classify(graph.labels, len(graph.classes), whole.features)[1]
+    outputs = blind_outputs(graph.labels, len(graph.classes), whole.features)
     similar = text_neighbours(whole.features, min(ALIKE, len(graph) - 1))
     return Attempt(
         evidence=evidence,

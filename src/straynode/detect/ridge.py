@@ -76,6 +76,17 @@ def classify(
     return ridge, outputs
 
 
+def blind_outputs(labels: np.ndarray, classes: int, *parts: np.ndarray) -> np.ndarray:
+    """Outputs that treat labelled and unlabelled nodes exactly alike.
+
+    Where landmarks stand for more examples, a landmark that is left out still lends the model its
+    own text. So only as many labels are learnt as can all be landmarks.
+    """
+    fewer = labels.copy()
+    fewer[small_classes_first(labels)[LANDMARKS:]] = -1
+    return classify(fewer, classes, *parts)[1]
+
+
 def small_classes_first(labels: np.ndarray) -> np.ndarray:
     """The labelled nodes, in a random order that can be cut short without losing a class."""
     nodes = np.flatnonzero(labels >= 0)

@@ -13,7 +13,7 @@ from straynode.detect.blend.walk import Ground, Nodes, smooth
 from straynode.detect.folds import NO_NODES, Fold
 from straynode.detect.packing import pack
 from straynode.detect.recipe import Attempt, Evidence
-from straynode.detect.ridge import classify
+from straynode.detect.ridge import blind_outputs
 from straynode.detect.sampling import Fits, Sampling, check_sampling
 from straynode.detect.task import Arrivals, Scores, Task
 from straynode.errors import InputError
@@ -99,7 +99,7 @@ class Learning:
         if self.without == "check":
             return Sampling.at_random(labels != UNLABELLED, reviewed)
         nodes, classes = self.nodes, len(self.graph.classes)
-        outputs = classify(labels, classes, nodes.vectors, nodes.context)[1]
+        outputs = blind_outputs(labels, classes, nodes.vectors, nodes.context)
         fit = outputs.max(axis=1)
         told = np.where(labels != UNLABELLED, 1, fit)[:, None]
         around = (nodes.walk @ smooth(nodes.walk, told, AROUND_RESTART))[:, 0]
