@@ -53,7 +53,7 @@ class Learner(Layout):
         chances = np.zeros((len(labels), classes + 2), np.float32)
         if len(taught := np.flatnonzero(examples.any(axis=0))):
             settled = (labels >= 0) | (labels == OTHER)
-            called = [names[code] if code < len(names) else "" for code in taught]
+            called = [names[code] if code < len(names) else "" for code in taught.tolist()]
             evidence = Evidence(self, examples[:, taught], settled, called)
             chances[:, [*taught, -1]] = evidence.chances()
         else:
