@@ -13,7 +13,7 @@ RANDOM, SELECTED, QUOTA = "random", "selected", "quota"
 FEW_LABELS, UNCHECKED = "few labels", "unchecked"
 # A node looks known if it fits its class as well as this share of that class's labelled nodes do.
 LOOKS_KNOWN = 0.6
-FEWEST_UNLABELLED, FEWEST_LABELLED, FEWEST_A_CLASS = 30, 100, 15
+FEWEST_UNLABELLED, FEWEST_LABELLED, SMALL_QUOTA = 30, 100, 15
 MANY_UNLABELLED = 150
 QUOTA_VARIANCE = 0.08
 # A trait counts once its AUROC is this far from a half, and that many standard errors.
@@ -100,8 +100,9 @@ def check_sampling(
     sizes = np.unique(graph.labels[labelled], return_counts=True)[1]
     # Counts that are drawn by chance have a variance as large as their mean. Few may agree by luck.
     is_quota = sizes.var() < QUOTA_VARIANCE * min(sizes.mean(), len(sizes))
-    is_few = sizes.sum() < max(FEWEST_LABELLED, FEWEST_A_CLASS * len(sizes))
-    if is_quota and not found and (is_few or _differ_in_size(predicted, pool & ~labelled)):
+    is_few = sizes.sum() < FEWEST_LABELLED
+    is_small = is_few or sizes.mean() < SMALL_QUOTA
+    if is_quota and not found and (is_small or _differ_in_size(predicted, pool & ~labelled)):
         return Sampling(QUOTA, chance)
     if not is_quota and _is_uneven(predicted, labelled, pool):
         # Labels of one class lie side by side, so uneven classes explain that they do.
