@@ -19,7 +19,7 @@ import pandas as pd
 from straynode.config import Config, merge, parse_config
 from straynode.detect.conformal import flag
 from straynode.detect.fitting import fit_detector
-from straynode.detect.methods import logistic, nearest
+from straynode.detect.methods import plain_logistic, plain_nearest
 from straynode.detect.newcomers import Judge
 from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
@@ -34,7 +34,7 @@ from straynode.report.tables import Number, Table
 from straynode.workflow.config_files import parse_yaml, read_config_file
 
 RECIPE = Recipe(BLEND, BLEND)
-SCRIPTS = {"nearest": nearest, "logistic": logistic}
+SCRIPTS = {"plain_nearest": plain_nearest, "plain_logistic": plain_logistic}
 CELL = ["dataset", "case", "labelling"]
 COLUMNS = {
     "auroc": "AUROC",

@@ -23,7 +23,7 @@ datasets:
     present_from: 2023
 detection:
   datasets: [cora, citeseer, wikispeedia, banking, stackoverflow, huffpost, arxiv_2023]
-  methods: [nearest, logistic, blend]
+  methods: [plain_nearest, plain_logistic, blend]
   regimes: [rare]
   labellings:
     cora: &graph [random, quota, mix, long, popular, first, snowball, easy]

@@ -45,7 +45,7 @@ def through_the_disk(detector, folder, new, method=None):
     return flags
 
 
-@pytest.mark.parametrize("method", ["blend", "nearest"])
+@pytest.mark.parametrize("method", ["blend", "plain_nearest"])
 @pytest.mark.parametrize("name", GRAPHS)
 def test_an_odd_graph(name, method, tmp_path):
     nodes, calibrates = GRAPHS[name]
@@ -80,7 +80,9 @@ def test_too_few_labels_still_give_a_class_and_a_rate_of_ones_own_is_refused():
         data.fit(false_alarm_rate=0.01)
 
 
-@pytest.mark.parametrize("method", ["gnnsafe", "logistic", "nearest", "support.own_graph"])
+@pytest.mark.parametrize(
+    "method", ["gnnsafe", "plain_logistic", "plain_nearest", "support.own_graph"]
+)
 def test_another_method_takes_the_same_way(method, tmp_path):
     data, new = sample(60, seed=1), later("chess", "farming")
     detector = data.fit(method, gnn=QUICK | {"epochs": 25})

@@ -10,7 +10,7 @@ from straynode.report.runs import REAL_OUTLIERS, VARIANT, Run, grouped, label, s
 from straynode.report.tables import Cell, Number, Table
 
 # What a user would write on the same embeddings.
-SCRIPTS = ("nearest", "logistic")
+SCRIPTS = ("plain_nearest", "plain_logistic")
 # These rescore the plain classifier, so their accuracy is its accuracy.
 RESCORERS = ("msp", "energy", "gnnsafe", "grasp")
 

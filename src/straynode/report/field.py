@@ -23,8 +23,8 @@ def field_tables(runs: list[Run]) -> list[Table]:
         "Against the better plain script",
         ["Data set", "Regime", "Method", "AUROC", "Better script", "Its AUROC", "Error ratio"],
         rows,
-        "`nearest` is the mean cosine to the 10 nearest labelled texts, and `logistic` a logistic "
-        "regression's confidence.",
+        "`plain_nearest` is the mean cosine to the 10 nearest labelled texts, and "
+        "`plain_logistic` a logistic regression's confidence.",
         name="detection-scripts",
     )
     by_method: dict[str, list[Comparison]] = {}
