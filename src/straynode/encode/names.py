@@ -36,7 +36,7 @@ def name_similarity(names: Sequence[str], others: Sequence[str], embed: Encode) 
     cosines = known[::2] @ known[1::2].T
     unrelated = cosines[~np.eye(len(cosines), dtype=bool)].mean()
     # An encoder that sees little in paraphrases must not make all names alike.
-    paraphrased = max(cosines.diagonal().mean(), (unrelated + 1) / 2)
+    paraphrased = max(cosines.diagonal().mean(), (unrelated + 1) / 2, PARAPHRASED)
     return np.interp(
         asked @ compared.T, [-1, unrelated, paraphrased, 1], [-1, UNRELATED, PARAPHRASED, 1]
     )
