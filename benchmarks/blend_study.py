@@ -27,12 +27,12 @@ from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.errors import exit_on_error
 from straynode.graph.example import build_example
-from straynode.graph.labellings import LABELLINGS
 from straynode.graph.model import Graph, undirected
-from straynode.graph.split import Truth, split_nodes
 from straynode.graph.tables import read_graph, read_outliers
-from straynode.report.metrics import auroc
 from straynode.report.tables import Number, Table
+from straynode.research.labellings import LABELLINGS
+from straynode.research.metrics import auroc
+from straynode.research.protocol import Truth, split_nodes
 
 REGIMES = ["abundant", "rare", "unseen"]
 PARTS = [part for part in ALL_PARTS if part != "outlier_match"]

@@ -17,23 +17,23 @@ import numpy as np
 import pandas as pd
 
 from straynode.config import Config, merge, parse_config
+from straynode.detect.algorithm import BLEND, Algorithm
 from straynode.detect.conformal import flag
 from straynode.detect.fitting import fit_detector
 from straynode.detect.methods import plain_logistic, plain_nearest
-from straynode.detect.newcomers import Judge
-from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
 from straynode.encode.texts import embed_texts
 from straynode.errors import exit_on_error
 from straynode.graph.model import Graph
-from straynode.graph.split import split_nodes
 from straynode.graph.tables import read_graph
-from straynode.report.metrics import auroc
+from straynode.project.detector.newcomers import Judge
 from straynode.report.tables import Number, Table
+from straynode.research.metrics import auroc
+from straynode.research.protocol import split_nodes
 from straynode.workflow.config_files import parse_yaml, read_config_file
 
-RECIPE = Recipe(BLEND, BLEND)
+RECIPE = Algorithm(BLEND, BLEND)
 SCRIPTS = {"plain_nearest": plain_nearest, "plain_logistic": plain_logistic}
 CELL = ["dataset", "case", "labelling"]
 COLUMNS = {

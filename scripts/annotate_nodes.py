@@ -4,17 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from straynode.jobs.annotator import load_annotator
-from straynode.jobs.answers import obtain_answers
-from straynode.jobs.shift import load_task, save_prediction
-from straynode.shift.answers import labels_of
-from straynode.shift.questions import annotate
-from straynode.shift.task import NO_CLASS
+from straynode.research.shift.answers import labels_of
+from straynode.research.shift.questions import annotate
+from straynode.research.shift.task import NO_CLASS
 from straynode.store.job import Job
+from straynode.workflow.jobs.annotator import load_annotator
+from straynode.workflow.jobs.answers import obtain_answers
+from straynode.workflow.jobs.shift import load_shift_task, save_prediction
 
 
 def main(job: Job) -> None:
-    if task := load_task(job):
+    if task := load_shift_task(job):
         graph, method, annotator = task.graph, job.settings["method"], load_annotator(job, task)
         answers = obtain_answers(
             job,

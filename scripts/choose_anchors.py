@@ -5,8 +5,8 @@ import numpy as np
 from straynode.detect.folds import NO_NODES, choose_anchors
 from straynode.graph.model import UNLABELLED
 from straynode.graph.split import Split
-from straynode.jobs.graph import load_graph
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,14 @@
 """Takes markup and boilerplate out of a user's texts, and chooses an encoder if none is named."""
 
-from straynode.detect.cleaning import changed_texts, clean_graph, suited_encoder, with_checks
 from straynode.files import read_json, write_json
-from straynode.jobs.graph import load_graph
+from straynode.project.detector.cleaning import (
+    changed_texts,
+    clean_graph,
+    suited_encoder,
+    with_checks,
+)
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Builds the features that `multiview` reads."""
 
-from straynode.jobs.graph import load_features, load_graph, save_features
-from straynode.shift.multiview_features import multiview_features
+from straynode.research.shift.multiview_features import multiview_features
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features, load_graph, save_features
 
 
 def main(job: Job) -> None:

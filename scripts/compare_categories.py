@@ -5,8 +5,8 @@ from functools import partial
 from straynode.encode.names import name_similarity
 from straynode.files import read_json, write_json
 from straynode.graph.classes import in_words
-from straynode.jobs.encoder import embed
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed
 
 
 def main(job: Job) -> None:

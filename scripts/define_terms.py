@@ -1,10 +1,10 @@
 """Asks the LLM to describe every node's technical terms (KEA)."""
 
 from straynode.files import write_json
-from straynode.jobs.answers import asker_of
-from straynode.jobs.graph import load_graph
-from straynode.shift.questions import define_terms
+from straynode.research.shift.questions import define_terms
 from straynode.store.job import Job
+from straynode.workflow.jobs.answers import asker_of
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from straynode.encode.cache import Encode, cached_vectors, store_vectors
 from straynode.files import write_json
-from straynode.jobs.graph import load_graph, save_features
 from straynode.llm.embeddings import TEXT_BYTES, HostedEmbedder, hosted_folder
 from straynode.llm.estimates import count_tokens
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph, save_features
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,9 @@
 
 from straynode.encode.texts import count_cut
 from straynode.files import write_json
-from straynode.jobs.encoder import embed, encoder_of
-from straynode.jobs.graph import load_graph, save_features
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed, encoder_of
+from straynode.workflow.jobs.graph import load_graph, save_features
 
 
 def main(job: Job) -> None:

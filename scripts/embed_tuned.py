@@ -3,11 +3,11 @@
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays
-from straynode.jobs.split import visible_graph
 from straynode.outliers.embedding import embed_tuned
 from straynode.outliers.model import load_outliers
 from straynode.outliers.spec import TuningSpec
 from straynode.store.job import Job
+from straynode.workflow.jobs.split import visible_graph
 
 
 def main(job: Job) -> None:

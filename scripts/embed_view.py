@@ -1,11 +1,11 @@
 """Turns the LLM's answers into the features of one view: TAPE's P or E, or KEA's I or S."""
 
 from straynode.files import read_json
-from straynode.jobs.encoder import embed
-from straynode.jobs.graph import load_graph, save_features
-from straynode.shift.answers import load_answers
-from straynode.shift.views import explanations, inserted, ranking_features, separate
+from straynode.research.shift.answers import load_answers
+from straynode.research.shift.views import explanations, inserted, ranking_features, separate
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed
+from straynode.workflow.jobs.graph import load_graph, save_features
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Turns every node's words into TF-IDF or Word2Vec features."""
 
 from straynode.encode.words import tfidf, word2vec
-from straynode.jobs.graph import load_graph, save_features
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph, save_features
 
 
 def main(job: Job) -> None:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from straynode.jobs.answers import obtain_answers
-from straynode.jobs.graph import load_graph
-from straynode.shift.answers import save_answers
-from straynode.shift.questions import explain
+from straynode.research.shift.answers import save_answers
+from straynode.research.shift.questions import explain
 from straynode.store.job import Job
+from straynode.workflow.jobs.answers import obtain_answers
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

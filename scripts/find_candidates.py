@@ -2,10 +2,10 @@
 
 from straynode.files import write_arrays
 from straynode.graph.split import Split
-from straynode.jobs.graph import load_features
-from straynode.jobs.split import visible_features
 from straynode.outliers.candidates import candidate_pairs, distant_pairs
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features
+from straynode.workflow.jobs.split import visible_features
 
 
 def main(job: Job) -> None:

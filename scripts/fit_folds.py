@@ -1,11 +1,13 @@
 """Fits and calibrates the detector: findings on the unlabelled nodes, and models for new ones."""
 
 from straynode.detect.fitting import fit_detector
-from straynode.jobs.flags import anchors_of, recipe_and_task
 from straynode.store.job import Job
+from straynode.workflow.jobs.flags import algorithm_and_task, anchors_of
 
 
 def main(job: Job) -> None:
-    recipe, whole = recipe_and_task(job)
-    fitted = fit_detector(recipe, whole, held_out=job.settings["held_out"], anchors=anchors_of(job))
+    algorithm, whole = algorithm_and_task(job)
+    fitted = fit_detector(
+        algorithm, whole, held_out=job.settings["held_out"], anchors=anchors_of(job)
+    )
     fitted.save(job.output)

@@ -1,10 +1,10 @@
 """Flags nodes at the asked rate, explains each flag and groups them."""
 
 from straynode.detect.fitting import Fitted
-from straynode.detect.review import group_nodes, review
 from straynode.detect.spec import Rate
-from straynode.jobs.graph import load_features, load_graph
+from straynode.project.detector.review import group_nodes, review
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features, load_graph
 
 
 def main(job: Job) -> None:

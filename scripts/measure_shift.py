@@ -1,11 +1,11 @@
 """Compares every run on one split with the test labels."""
 
 from straynode.files import read_arrays, read_json, write_json
-from straynode.jobs.graph import load_graph
-from straynode.jobs.shift import load_split
 from straynode.llm.prices import repriced
-from straynode.shift.metrics import measure, total_usage
+from straynode.research.shift.metrics import measure, total_usage
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
+from straynode.workflow.jobs.shift import load_split
 
 
 def main(job: Job) -> None:

@@ -3,10 +3,10 @@
 from functools import partial
 
 from straynode.files import write_json
-from straynode.jobs.encoder import embed
-from straynode.jobs.llm import metered_llm
 from straynode.outliers.categories import name_categories
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed
+from straynode.workflow.jobs.llm import metered_llm
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 """Asks the LLM to name the groups of flagged nodes."""
 
-from straynode.detect.naming import name_groups
-from straynode.detect.review import Review
 from straynode.graph.classes import in_words
-from straynode.jobs.graph import load_graph
-from straynode.jobs.llm import metered_llm
+from straynode.project.detector.naming import name_groups
+from straynode.project.detector.review import Review
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
+from straynode.workflow.jobs.llm import metered_llm
 
 
 def main(job: Job) -> None:

@@ -1,14 +1,14 @@
 """Asks the LLM for the class of each test node."""
 
-from straynode.jobs.answers import obtain_answers
-from straynode.jobs.shift import load_task, save_prediction
-from straynode.shift.answers import labels_of
-from straynode.shift.predictors import predict
+from straynode.research.shift.answers import labels_of
+from straynode.research.shift.predictors import predict
 from straynode.store.job import Job
+from straynode.workflow.jobs.answers import obtain_answers
+from straynode.workflow.jobs.shift import load_shift_task, save_prediction
 
 
 def main(job: Job) -> None:
-    if task := load_task(job):
+    if task := load_shift_task(job):
         answers = obtain_answers(
             job,
             task.graph,

@@ -3,12 +3,12 @@
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays, write_json
-from straynode.jobs.split import visible_graph
 from straynode.outliers.candidates import without
 from straynode.outliers.completion import all_ratings, complete_edges
 from straynode.outliers.distillation import score_candidates
 from straynode.outliers.model import load_outliers
 from straynode.store.job import Job
+from straynode.workflow.jobs.split import visible_graph
 
 
 def main(job: Job) -> None:

@@ -5,9 +5,9 @@ from sklearn.manifold import TSNE
 
 from straynode.files import write_arrays
 from straynode.graph.split import Split
-from straynode.jobs.graph import load_features
-from straynode.jobs.split import visible_features
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features
+from straynode.workflow.jobs.split import visible_features
 
 MOST_POINTS = 500
 

@@ -1,19 +1,19 @@
 """Writes the review queue, its report and the saved detector."""
 
 from straynode.detect.fitting import Fitted
-from straynode.detect.review import Review
-from straynode.detect.saved import SavedDetector
-from straynode.detect.selfcheck import load_trials
 from straynode.detect.spec import SUBFOLDER
 from straynode.graph.spec import TableOptions
-from straynode.jobs.flags import anchors_of, recipe_and_task
-from straynode.jobs.reading import load_reading
-from straynode.report.queue_files import write_queue_files
+from straynode.project.detector.review import Review
+from straynode.project.detector.saved import SavedDetector
+from straynode.project.detector.selfcheck import load_trials
+from straynode.project.report.files import write_queue_files
 from straynode.store.job import Job
+from straynode.workflow.jobs.flags import algorithm_and_task, anchors_of
+from straynode.workflow.jobs.reading import load_reading
 
 
 def main(job: Job) -> None:
-    recipe, whole = recipe_and_task(job)
+    algorithm, whole = algorithm_and_task(job)
     review = Review.load(job.inputs["review"])
     reading, checks, originals = load_reading(job)
     detector = SavedDetector(
@@ -23,7 +23,7 @@ def main(job: Job) -> None:
         table=TableOptions(**job.settings["table"]),
         reading=reading,
         method=job.settings["method"],
-        recipe=recipe,
+        algorithm=algorithm,
         fitted=Fitted.load(job.inputs["folds"]),
         outliers=whole.outliers,
         anchors=anchors_of(job),

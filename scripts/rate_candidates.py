@@ -1,11 +1,11 @@
 """Asks the LLM about each candidate pair: the slow route that the edge predictors replace."""
 
 from straynode.files import read_arrays, write_arrays
-from straynode.jobs.llm import metered_llm
-from straynode.jobs.split import visible_graph
 from straynode.outliers.model import load_outliers
 from straynode.outliers.strengths import rate
 from straynode.store.job import Job
+from straynode.workflow.jobs.llm import metered_llm
+from straynode.workflow.jobs.split import visible_graph
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 """Asks the LLM how strongly each outlier relates to its nearest earlier ones."""
 
 from straynode.files import write_arrays
-from straynode.jobs.encoder import embed
-from straynode.jobs.llm import metered_llm
 from straynode.outliers.model import load_outliers
 from straynode.outliers.strengths import earlier_neighbours, one_per_pair, rate
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed
+from straynode.workflow.jobs.llm import metered_llm
 
 
 def main(job: Job) -> None:

@@ -3,11 +3,11 @@
 from straynode.errors import InputError
 from straynode.files import write_json
 from straynode.graph.model import Graph
-from straynode.jobs.graph import load_graph
 from straynode.llm.prices import Price
-from straynode.shift.answers import recorded_usage, save_answers, tally
-from straynode.shift.recorded import ClassFinder, read_lines, to_answer
+from straynode.research.shift.answers import recorded_usage, save_answers, tally
+from straynode.research.shift.recorded import ClassFinder, read_lines, to_answer
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

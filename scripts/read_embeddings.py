@@ -2,8 +2,8 @@
 
 from straynode.encode.own import read_vectors
 from straynode.graph.spec import TableOptions
-from straynode.jobs.graph import load_graph, save_features
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph, save_features
 
 
 def main(job: Job) -> None:

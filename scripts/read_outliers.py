@@ -4,10 +4,10 @@ from straynode.encode.own import check_width, read_outlier_vectors
 from straynode.files import read_json, write_json
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_outliers
-from straynode.jobs.encoder import embed
-from straynode.jobs.graph import load_features, save_features
 from straynode.store.job import Job
 from straynode.text.cleaner import Cleaner
+from straynode.workflow.jobs.encoder import embed
+from straynode.workflow.jobs.graph import load_features, save_features
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Cuts a graph down to a sample of its nodes."""
 
-from straynode.graph.shifts import sample_graph
-from straynode.jobs.graph import load_graph
+from straynode.research.shifts import sample_graph
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

@@ -2,8 +2,8 @@
 
 from straynode.detect.lookup import score_with
 from straynode.files import read_arrays, write_arrays
-from straynode.jobs.task import load_task
 from straynode.store.job import Job
+from straynode.workflow.jobs.task import load_task
 
 
 def main(job: Job) -> None:

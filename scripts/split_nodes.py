@@ -1,9 +1,9 @@
 """Chooses the labelled nodes and the test nodes."""
 
 from straynode.files import write_arrays
-from straynode.graph.split import split_nodes
-from straynode.jobs.graph import load_graph
+from straynode.research.protocol import split_nodes
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

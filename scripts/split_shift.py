@@ -1,9 +1,9 @@
 """Splits a graph under one shift, or records why it cannot be."""
 
 from straynode.files import write_arrays, write_json
-from straynode.graph.shifts import ImpossibleShift, split_shift
-from straynode.jobs.graph import load_graph
+from straynode.research.shifts import ImpossibleShift, split_shift
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
 
 
 def main(job: Job) -> None:

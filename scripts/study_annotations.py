@@ -1,17 +1,17 @@
 """Varies the annotators' selection and the accuracy of their labels, using the true test labels."""
 
 from straynode.files import write_json
-from straynode.jobs.annotator import load_annotator
-from straynode.jobs.graph import load_graph
-from straynode.jobs.shift import classifier_logits, load_task
-from straynode.shift.answers import load_answers
-from straynode.shift.study import study
+from straynode.research.shift.answers import load_answers
+from straynode.research.shift.study import study
 from straynode.store.job import Job
+from straynode.workflow.jobs.annotator import load_annotator
+from straynode.workflow.jobs.graph import load_graph
+from straynode.workflow.jobs.shift import classifier_logits, load_shift_task
 
 
 def main(job: Job) -> None:
     rows: list[dict] = []
-    if task := load_task(job):
+    if task := load_shift_task(job):
         rows += study(
             load_annotator(job, task),
             truth=load_graph(job).labels,

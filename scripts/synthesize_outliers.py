@@ -1,13 +1,13 @@
 """Asks the LLM to write outliers and to rate their links to the subgraphs that it is shown."""
 
 from straynode.files import read_json
-from straynode.jobs.encoder import embed
-from straynode.jobs.graph import save_features
-from straynode.jobs.llm import metered_llm
-from straynode.jobs.split import visible_graph
 from straynode.outliers.model import save_outliers
 from straynode.outliers.synthesis import draft_outliers, synthesize
 from straynode.store.job import Job
+from straynode.workflow.jobs.encoder import embed
+from straynode.workflow.jobs.graph import save_features
+from straynode.workflow.jobs.llm import metered_llm
+from straynode.workflow.jobs.split import visible_graph
 
 
 def main(job: Job) -> None:

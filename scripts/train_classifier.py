@@ -1,18 +1,18 @@
-"""Trains a GCN or an MLP on one view's features. Ensembles average its logits later."""
+"""Trains a GCN or an MLP on one feed's features. Ensembles average its logits later."""
 
 from straynode.files import write_arrays
 from straynode.gnn.spec import NetworkSpec
-from straynode.jobs.graph import load_features
-from straynode.jobs.shift import load_task, save_prediction
-from straynode.shift.classifier import train_classifier, view_of
+from straynode.research.shift.classifier import feed_of, train_classifier
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features
+from straynode.workflow.jobs.shift import load_shift_task, save_prediction
 
 
 def main(job: Job) -> None:
-    if task := load_task(job):
-        view = view_of(
+    if task := load_shift_task(job):
+        feed = feed_of(
             task, load_features(job), NetworkSpec.model_validate(job.settings["network"])
         )
-        network = train_classifier(task, view)
+        network = train_classifier(task, feed)
         write_arrays(job.output / "checkpoint.safetensors", network.arrays())
-        save_prediction(job, logits=network.predict(view).cpu().numpy())
+        save_prediction(job, logits=network.predict(feed).cpu().numpy())

@@ -2,8 +2,8 @@
 
 from straynode.detect.lookup import load_detector
 from straynode.files import write_arrays
-from straynode.jobs.task import load_task
 from straynode.store.job import Job
+from straynode.workflow.jobs.task import load_task
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 """Tunes the encoder on the outliers and their anchors."""
 
 from straynode.files import write_json
-from straynode.jobs.split import visible_graph
 from straynode.outliers.model import load_outliers
 from straynode.outliers.spec import TuningSpec
 from straynode.outliers.tuning import tune_encoder
 from straynode.store.job import Job
+from straynode.workflow.jobs.split import visible_graph
 
 
 def main(job: Job) -> None:

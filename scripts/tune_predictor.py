@@ -3,15 +3,15 @@
 import numpy as np
 
 from straynode.files import write_json
-from straynode.jobs.graph import load_features
-from straynode.jobs.shift import load_task, save_prediction
-from straynode.shift.instructglm import tune_and_predict
-from straynode.shift.task import NOT_ASKED, shown_classes
+from straynode.research.shift.instructglm import tune_and_predict
+from straynode.research.shift.task import NOT_ASKED, shown_classes
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_features
+from straynode.workflow.jobs.shift import load_shift_task, save_prediction
 
 
 def main(job: Job) -> None:
-    if task := load_task(job):
+    if task := load_shift_task(job):
         nodes = task.test_nodes(job.settings["sample"])
         predicted = np.full(len(task.graph), NOT_ASKED)
         predicted[nodes], losses = tune_and_predict(

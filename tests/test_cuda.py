@@ -49,9 +49,9 @@ def test_detectors_agree(on_both, name):
 @pytest.mark.parametrize("network", [{}, {"select": "accuracy"}, {"select": "last", "layers": 3}])
 def test_replayed_epochs_train_as_launched_ones_do(network):
     task = detection_case(network=QUICK | network).task
-    view = classifier.view_of(task)
+    feed = classifier.feed_of(task)
     replayed, launched = (
-        classifier.trained(task, view, penalty).predict(view) for penalty in (None, lambda _: 0)
+        classifier.trained(task, feed, penalty).predict(feed) for penalty in (None, lambda _: 0)
     )
     torch.testing.assert_close(replayed, launched, atol=1e-3, rtol=1e-3)
 

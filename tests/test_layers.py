@@ -9,15 +9,13 @@ from support.project import ROOT
 
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
-    {"errors", "files", "fingerprint", "hardware", "hub", "privacy"},
-    {"graph", "store", "text"},
+    {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "validation"},
+    {"graph", "store", "text", "report"},
     {"llm", "encode", "gnn"},
-    {"outliers", "detect", "shift"},
-    {"report", "jobs"},
+    {"outliers", "detect"},
+    {"research", "project"},
     {"config"},
-    {"workflow", "incoming"},
-    {"forecast"},
-    {"project"},
+    {"workflow"},
     {"api"},
     {"cli"},
     {"__init__", "__main__"},

@@ -13,8 +13,8 @@ from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.graph.catalog import CATALOG
 from straynode.graph.model import UNLABELLED, Graph
-from straynode.graph.split import split_nodes
 from straynode.graph.tables import read_graph
+from straynode.research.protocol import split_nodes
 
 KNOWN = {
     **{name: list(source.known) for name, source in CATALOG.items()},

@@ -16,8 +16,8 @@ from straynode.encode.transformer import TransformerEncoder
 from straynode.graph.catalog import CATALOG
 from straynode.graph.example import build_example
 from straynode.graph.model import Graph
-from straynode.graph.split import split_nodes
-from straynode.report.metrics import auroc
+from straynode.research.metrics import auroc
+from straynode.research.protocol import split_nodes
 
 SEEDS = range(300, 310)
 DETECTORS = {"blend": (blend.fit, blend.score), "gnnsafe": (classifier.fit, gnnsafe.score)}

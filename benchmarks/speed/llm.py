@@ -10,13 +10,13 @@ from measure import Rows, compared, measured
 
 from straynode.graph.catalog import CATALOG
 from straynode.graph.example import build_example
-from straynode.graph.split import split_nodes
 from straynode.llm.client import LLM
 from straynode.llm.request import Request
 from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
 from straynode.outliers.strengths import one_per_pair, strength_requests
 from straynode.outliers.synthesis import draft_outliers, text_requests
+from straynode.research.protocol import split_nodes
 from straynode.workflow.planner import LIBRARY
 
 PROMPTS = LIBRARY / "outliers" / "prompts"

@@ -64,8 +64,8 @@ def generated_task(size: tuple[int, int]) -> Task:
 
 
 def with_straynode(task: Task) -> torch.Tensor:
-    view = classifier.view_of(task)
-    return classifier.trained(task, view).predict(view)
+    feed = classifier.feed_of(task)
+    return classifier.trained(task, feed).predict(feed)
 
 
 def with_pyg(task: Task, as_csr: bool = False) -> torch.Tensor:

@@ -11,22 +11,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from straynode.config import checked
-from straynode.detect.cleaning import (
-    changed_texts,
-    clean_graph,
-    encoder_checks,
-    suited_encoder,
-    with_checks,
-)
+from straynode.detect.algorithm import Algorithm
 from straynode.detect.fitting import fit_detector
 from straynode.detect.folds import check_labels, held_out_for
 from straynode.detect.lookup import load_detector
-from straynode.detect.reading import Reading
-from straynode.detect.recipe import Recipe
-from straynode.detect.review import Review, group_nodes
-from straynode.detect.saved import SavedDetector
-from straynode.detect.selfcheck import Trial, hide_each_class
 from straynode.detect.spec import FlagSpec, Rate
 from straynode.detect.task import Outliers
 from straynode.encode.own import read_outlier_vectors, read_vectors
@@ -39,13 +27,25 @@ from straynode.graph.convert import ATTRIBUTES, to_graph
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph, read_outliers
-from straynode.incoming import listed_if_text, read_incoming
 from straynode.privacy import Privacy
 from straynode.project.database import FILE_NAME
+from straynode.project.detector.cleaning import (
+    changed_texts,
+    clean_graph,
+    encoder_checks,
+    suited_encoder,
+    with_checks,
+)
+from straynode.project.detector.incoming import listed_if_text, read_incoming
+from straynode.project.detector.reading import Reading
+from straynode.project.detector.review import Review, group_nodes
+from straynode.project.detector.saved import SavedDetector
+from straynode.project.detector.selfcheck import Trial, hide_each_class
 from straynode.project.folder import Folder
-from straynode.report.queue import summary
+from straynode.project.report.queue import summary
 from straynode.store.code import Sources
-from straynode.workflow.flags import check_encoder, check_outliers, recipe_of
+from straynode.validation import checked
+from straynode.workflow.flags import algorithm_of, check_encoder, check_outliers
 from straynode.workflow.methods import describe_method
 
 File = str | PathLike[str]
@@ -102,7 +102,7 @@ class Detector(BaseEstimator):
         method = describe_method(Sources(), spec.method, self.settings or {})
         check_outliers(spec.method, method, file=outliers is not None, llm=False)
         network = checked(NetworkSpec, self.gnn or {}).model_dump()
-        recipe = Recipe(**recipe_of(method, network, spec.seed))
+        algorithm = Algorithm(**algorithm_of(method, network, spec.seed))
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})
         own = embeddings is not None or embedding_column is not None
@@ -133,7 +133,9 @@ class Detector(BaseEstimator):
                 examples = Outliers(texts, given[1], vectors)
 
         held_out = held_out_for(rate)
-        fitted = fit_detector(recipe, recipe.task(graph, features, examples), held_out=held_out)
+        fitted = fit_detector(
+            algorithm, algorithm.task(graph, features, examples), held_out=held_out
+        )
         fitted.check_rate(rate)
         self._review: Review | None = None
         self._trials: list[Trial] | None = None
@@ -144,7 +146,7 @@ class Detector(BaseEstimator):
             table=table,
             reading=reading,
             method=spec.method,
-            recipe=recipe,
+            algorithm=algorithm,
             fitted=fitted,
             rate=rate,
             groups=group_nodes(graph, features, fitted, rate),
@@ -202,7 +204,7 @@ class Detector(BaseEstimator):
 
     def report(self, path: File) -> None:
         """Write the page that `straynode detect` writes as report.html."""
-        from straynode.report.queue_page import write_report
+        from straynode.project.report.page import write_report
 
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"a report is an .html file, and {path} is not")
@@ -227,10 +229,10 @@ class Detector(BaseEstimator):
             saved = SavedDetector.load(Path(folder), method)
         detector = cls(
             saved.method,
-            settings=saved.recipe.fit_options | saved.recipe.score_options,
-            gnn=saved.recipe.network,
+            settings=saved.algorithm.fit_options | saved.algorithm.score_options,
+            gnn=saved.algorithm.network,
             encoder=saved.reading.to_json()["encoder"],
-            seed=saved.recipe.seed,
+            seed=saved.algorithm.seed,
             **saved.rate.model_dump(),
         )
         detector.saved_ = saved
@@ -272,7 +274,7 @@ class Detector(BaseEstimator):
         check_is_fitted(self, "saved_")
         if self._trials is None:
             saved = self.saved_
-            needed = getattr(load_detector(saved.recipe.module), "OUTLIERS", None) in (
+            needed = getattr(load_detector(saved.algorithm.module), "OUTLIERS", None) in (
                 "real",
                 "linked",
             )
@@ -281,10 +283,10 @@ class Detector(BaseEstimator):
                     f"the self-check refits {saved.method} on its outliers, which were not saved: "
                     "see the report.html that `straynode detect` wrote, or call `fit` again"
                 )
-            whole = saved.recipe.task(
+            whole = saved.algorithm.task(
                 saved.graph, saved.features, saved.outliers if needed else None
             )
-            self._trials = hide_each_class(saved.recipe, whole)
+            self._trials = hide_each_class(saved.algorithm, whole)
         return self._trials
 
 

@@ -1,8 +1,8 @@
 """The config: every key is defined and described here, and an unknown one is an error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
     BaseModel,
@@ -11,22 +11,21 @@ from pydantic import (
     Field,
     NonNegativeInt,
     Tag,
-    ValidationError,
     model_validator,
 )
 
 from straynode.detect.spec import FlagSpec
 from straynode.encode.spec import EncoderSpec
-from straynode.errors import InputError, suggestion
+from straynode.errors import InputError
 from straynode.gnn.spec import NetworkSpec
 from straynode.graph.catalog import CATALOG
 from straynode.graph.spec import TableOptions
 from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
-from straynode.report.experiments.spec import ExperimentName, Experiments
-from straynode.shift.spec import Shift
+from straynode.research.report.experiments.spec import ExperimentName, Experiments
+from straynode.research.shift.spec import Shift
+from straynode.validation import checked
 
-Model = TypeVar("Model", bound=BaseModel)
 Regime = Literal["abundant", "rare", "unseen"]
 Labelling = Literal[
     "random", "quota", "mix", "long", "popular", "first", "snowball", "easy", "past", "past-600"
@@ -255,34 +254,6 @@ class Config(Section):
 
 def parse_config(values: Mapping[str, Any]) -> Config:
     return checked(Config, values)
-
-
-def checked(model: type[Model], values: Mapping[str, Any]) -> Model:
-    """The config or a section of it, or else one line on what is wrong."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        # A misspelt key also makes its right spelling missing; the misspelling is the cause.
-        problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        path = [str(part) for part in problem["loc"] if not str(part).startswith("<")]
-        key = ".".join(path)
-        if problem["type"] == "extra_forbidden":
-            hint = suggestion(key.rpartition(".")[2], _keys(model, path[:-1]))
-            raise InputError(f"unknown config key {key}{hint}") from error
-        message = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"config key {key}: {message}") from error
-
-
-def _keys(kind: Any, path: Sequence[str]) -> list[str]:
-    """The keys that are valid at `path` within a value of the type `kind`."""
-    if get_origin(kind) in (dict, list):
-        return _keys(get_args(kind)[-1], path[1:])
-    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
-        return [key for member in get_args(kind) for key in _keys(member, path)]
-    if not path:
-        return list(kind.model_fields)
-    field = kind.model_fields.get(path[0])
-    return _keys(field.annotation, path[1:]) if field else []
 
 
 def merge(base: Any, changes: Any) -> Any:

@@ -15,8 +15,8 @@ from straynode.encode import similar
 from straynode.encode.cosine import unit
 from straynode.errors import InputError
 from straynode.graph.model import Graph, undirected
-from straynode.graph.split import split_nodes
-from straynode.report.metrics import auroc
+from straynode.research.metrics import auroc
+from straynode.research.protocol import split_nodes
 
 
 def run(case, **settings):

@@ -8,17 +8,17 @@ from support.field import sample
 from support.graphs import KNOWN
 from support.own_graph import BLEND, NEAREST_MEAN, partly_labelled
 
+from straynode.detect.algorithm import Attempt, Evidence
 from straynode.detect.basis import AUDITED
 from straynode.detect.calibration import CAUTION, FEWEST_AUDITED, Calibration
 from straynode.detect.findings import at_places, findings_of
 from straynode.detect.fitting import Reviewed, fit_detector
 from straynode.detect.folds import NO_NODES
-from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.sampling import QUOTA, RANDOM, SELECTED, Sampling
 from straynode.errors import InputError
 
 NOBODY = np.empty((1, 0))
-either = pytest.mark.parametrize("recipe", [BLEND, NEAREST_MEAN], ids=["blend", "plug-in"])
+either = pytest.mark.parametrize("algorithm", [BLEND, NEAREST_MEAN], ids=["blend", "plug-in"])
 
 
 def evidence(scores, standing=-1, outputs=None):
@@ -102,37 +102,37 @@ def test_findings_name_two_classes_and_a_copy_has_its_originals():
     assert_allclose(found[columns], expected)
 
 
-def with_verdicts(recipe, kind, count=60):
+def with_verdicts(algorithm, kind, count=60):
     """Fits before and after `count` unlabelled known nodes got verdicts of this `kind`."""
     graph, features, truth = partly_labelled(150, seed=3)
     nodes = np.flatnonzero((graph.labels < 0) & np.isin(truth, KNOWN))[:count]
     labels = graph.labels.copy()
     labels[nodes] = np.searchsorted(KNOWN, truth[nodes])
-    after = recipe.task(replace(graph, labels=labels), features)
-    before = fit_detector(recipe, recipe.task(graph, features))
-    return before, fit_detector(recipe, after, reviewed=Reviewed(**{kind: nodes}))
+    after = algorithm.task(replace(graph, labels=labels), features)
+    before = fit_detector(algorithm, algorithm.task(graph, features))
+    return before, fit_detector(algorithm, after, reviewed=Reviewed(**{kind: nodes}))
 
 
 @either
-def test_audit_verdicts_recalibrate(recipe):
-    before, after = with_verdicts(recipe, "audited")
+def test_audit_verdicts_recalibrate(algorithm):
+    before, after = with_verdicts(algorithm, "audited")
     assert after.basis.kind == AUDITED
     assert after.calibration.known.shape[1] in (60, before.calibration.known.shape[1] + 60)
 
 
 @either
-def test_picked_verdicts_do_not(recipe):
-    before, after = with_verdicts(recipe, "picked")
+def test_picked_verdicts_do_not(algorithm):
+    before, after = with_verdicts(algorithm, "picked")
     assert after.basis == before.basis
     assert after.calibration.known.shape == before.calibration.known.shape
     assert len(after.findings) == len(before.findings) - 60
 
 
 @either
-def test_labels_that_were_all_picked_are_no_sample(recipe):
+def test_labels_that_were_all_picked_are_no_sample(algorithm):
     graph, features, truth = partly_labelled(150)
     reviewed = Reviewed(picked=np.flatnonzero(graph.labels >= 0))
-    fitted = fit_detector(recipe, recipe.task(graph, features), reviewed=reviewed)
+    fitted = fit_detector(algorithm, algorithm.task(graph, features), reviewed=reviewed)
     assert fitted.basis.kind == SELECTED
     known = np.isin(truth[fitted.findings["node"]], KNOWN)
     assert (fitted.findings["p_value"][known] <= 0.05).mean() <= 0.05

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 from support.graphs import KNOWN, planted_outliers
 from support.own_graph import BLEND, NEAREST_MEAN, partly_labelled
 
+from straynode.detect.algorithm import Algorithm
 from straynode.detect.copies import node_keys, text_keys
 from straynode.detect.fitting import fit_detector
 from straynode.detect.folds import can_calibrate, check_labels, choose_anchors, deal_folds
-from straynode.detect.newcomers import Judge
-from straynode.detect.recipe import Recipe
-from straynode.detect.selfcheck import hide_each_class
 from straynode.detect.spec import Rate
 from straynode.detect.task import Scores
 from straynode.errors import InputError
+from straynode.project.detector.newcomers import Judge
+from straynode.project.detector.selfcheck import hide_each_class
 
 
-class Memoriser(Recipe):
+class Memoriser(Algorithm):
     """Gives away whatever sets a node apart: its label, its presence at the fit, its edges."""
 
     def fit(self, task):
@@ -32,20 +32,20 @@ class Memoriser(Recipe):
         return Scores(score, np.zeros(len(graph), int), {"all": score}, outputs)
 
 
-def findings(recipe, graph, features):
-    return fit_detector(recipe, recipe.task(graph, features)).findings
+def findings(algorithm, graph, features):
+    return fit_detector(algorithm, algorithm.task(graph, features)).findings
 
 
-def fitted_early(recipe, graph, features, old):
+def fitted_early(algorithm, graph, features, old):
     """Fit on the first `old` nodes. Returns what flags the others, given a graph with them."""
     early = graph.subgraph(np.arange(old))
-    fitted = fit_detector(recipe, recipe.task(early, features[:old]))
+    fitted = fit_detector(algorithm, algorithm.task(early, features[:old]))
 
     def flags(late):
         links = late.adjacency[old:].tocoo()
         new = fitted.copies.arrivals(late.texts[old:], features[old:], links.row, links.col)
         blank = np.zeros(len(late) - old, bool)
-        judge = Judge(recipe, early, features[:old], fitted)
+        judge = Judge(algorithm, early, features[:old], fitted)
         return judge.flags(late.ids[old:], new, blank, Rate(), [])
 
     return flags
@@ -134,8 +134,8 @@ def test_the_default_rate_takes_any_labels_but_only_some_can_calibrate(sizes, en
 
 def test_held_out_nodes_cannot_be_told_from_the_nodes_that_they_calibrate():
     graph, features, _ = partly_labelled(300, share=0.6)
-    recipe, old = Memoriser("", ""), 1000
-    own, judge = findings(recipe, graph, features), fitted_early(recipe, graph, features, old)
+    algorithm, old = Memoriser("", ""), 1000
+    own, judge = findings(algorithm, graph, features), fitted_early(algorithm, graph, features, old)
     linked, alone = judge(graph), judge(without_new_edges(graph, old))
     for verdicts in (own, linked, alone):
         assert verdicts["p_value"].mean() == pytest.approx(0.5, abs=0.06)
@@ -158,8 +158,8 @@ def test_blend_holds_the_rate_and_finds_the_planted_classes():
 
 def test_nodes_linked_only_to_each_other_are_judged_by_their_text():
     graph, features, _ = partly_labelled()
-    recipe, old = Memoriser("", ""), 250
-    judge, bare = fitted_early(recipe, graph, features, old), without_new_edges(graph, old)
+    algorithm, old = Memoriser("", ""), 250
+    judge, bare = fitted_early(algorithm, graph, features, old), without_new_edges(graph, old)
     island = replace(bare, edges=np.vstack([bare.edges, [[old, old + 1]]]))
     assert judge(bare).equals(judge(island))
 

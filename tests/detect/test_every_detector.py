@@ -12,7 +12,7 @@ from support.graphs import QUICK, detection_case, planted_graph
 from straynode.detect import classifier, methods
 from straynode.detect.lookup import load_detector
 from straynode.files import read_arrays, write_arrays
-from straynode.report.metrics import detection_metrics
+from straynode.research.metrics import detection_metrics
 
 pytestmark = pytest.mark.parametrize(
     "name", [module.name for module in pkgutil.iter_modules(methods.__path__)]

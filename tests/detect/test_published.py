@@ -32,7 +32,7 @@ from straynode.detect.spread import norm_spread, sum_spread
 from straynode.errors import InputError
 from straynode.gnn.step import Step
 from straynode.graph.model import adjacency
-from straynode.report.metrics import auroc
+from straynode.research.metrics import auroc
 
 CASE = detection_case(outliers="real")
 TASK = CASE.task
@@ -142,17 +142,17 @@ def test_nodesafe_evens_out_the_training_nodes_logits():
 
 
 def test_the_margin_loss_sees_outliers_in_its_outlier_term_only(state, logits):
-    view = classifier.view_of(TASK)
-    outliers = attached(TASK, view, planted_outliers(TASK.graph, linked=True))
-    network = classifier.restored(state, TASK, view)
-    known = twice_averaged(-logsumexp(logits, 1), view.adjacency)[TASK.train]
-    energies = -logsumexp(network.predict(outliers.view).cpu(), 1)
-    outlying = twice_averaged(energies, outliers.view.adjacency)[len(TASK.graph) :]
+    feed = classifier.feed_of(TASK)
+    outliers = attached(TASK, feed, planted_outliers(TASK.graph, linked=True))
+    network = classifier.restored(state, TASK, feed)
+    known = twice_averaged(-logsumexp(logits, 1), feed.adjacency)[TASK.train]
+    energies = -logsumexp(network.predict(outliers.feed).cpu(), 1)
+    outlying = twice_averaged(energies, outliers.feed.adjacency)[len(TASK.graph) :]
     expected = np.mean((known + 5).clip(0) ** 2) + np.mean((-1 - outlying).clip(0) ** 2)
     loss = margin_loss(
-        TASK, view, outliers, weight=3, margin_known=-5, margin_outlier=-1, steps=2, keep=0.5
+        TASK, feed, outliers, weight=3, margin_known=-5, margin_outlier=-1, steps=2, keep=0.5
     )
-    actual = loss(Step(network, view, 0, np.random.default_rng(0), {}))
+    actual = loss(Step(network, feed, 0, np.random.default_rng(0), {}))
     assert actual.item() == pytest.approx(3 * expected, rel=1e-4)
 
 
@@ -171,7 +171,7 @@ def test_training_on_outliers_raises_the_energy_of_their_like(method):
 def test_exposure_nodes_and_a_file_of_outliers_are_both_used():
     task = replace(TASK, outliers=planted_outliers(TASK.graph, 2))
     size = len(task.graph)
-    nodes = real_outliers(task, classifier.view_of(task)).nodes
+    nodes = real_outliers(task, classifier.feed_of(task)).nodes
     assert nodes.tolist() == [*task.exposure, size, size + 1]
 
 

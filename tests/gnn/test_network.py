@@ -8,28 +8,28 @@ from pydantic import ValidationError
 from support.graphs import planted_graph
 
 from straynode.errors import StraynodeError
+from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.step import Step
-from straynode.gnn.view import View
 
 GRAPH, FEATURES = planted_graph(per_class=12, degree=3)
 
 
 def view_with(**settings):
-    return View(GRAPH.adjacency, FEATURES, NetworkSpec(**settings))
+    return Feed(GRAPH.adjacency, FEATURES, NetworkSpec(**settings))
 
 
 def test_gcn_equals_dgl_graph_conv_in_outputs_and_gradients(dgl):
-    view = view_with(batch_norm=False, hidden=8)
-    network = Network(view, 5)
+    feed = view_with(batch_norm=False, hidden=8)
+    network = Network(feed, 5)
     graph = dgl.add_self_loop(dgl.graph(GRAPH.adjacency.nonzero(), num_nodes=len(GRAPH)))
     first, second = dgl.nn.GraphConv(32, 8), dgl.nn.GraphConv(8, 5)
     for ours, theirs in zip(network.layers, (first, second), strict=True):
         torch.nn.init.normal_(ours.bias, std=0.1)
         theirs.load_state_dict(ours.state_dict())
     expected = second(graph, first(graph, torch.tensor(FEATURES)).relu())
-    actual = network(view).cpu()
+    actual = network(feed).cpu()
     torch.testing.assert_close(actual, expected)
     torch.testing.assert_close(
         torch.autograd.grad(actual.sin().mean(), network.layers[0].weight)[0].cpu(),
@@ -40,27 +40,27 @@ def test_gcn_equals_dgl_graph_conv_in_outputs_and_gradients(dgl):
 @pytest.mark.parametrize("layers", [2, 3])
 @pytest.mark.parametrize("sampling", [{}, {"full_batch_nodes": 0, "fanout": 100}])
 def test_a_step_gives_the_rows_of_the_whole_forward_pass(backbone, layers, sampling):
-    view = view_with(backbone=backbone, layers=layers, **sampling)
-    network = Network(view, 5).eval()
+    feed = view_with(backbone=backbone, layers=layers, **sampling)
+    network = Network(feed, 5).eval()
     nodes = np.array([40, 3, 17, 3])
-    step = Step(network, view, 0, np.random.default_rng(0), {})
-    torch.testing.assert_close(step.logits(nodes), network.predict(view)[nodes])
+    step = Step(network, feed, 0, np.random.default_rng(0), {})
+    torch.testing.assert_close(step.logits(nodes), network.predict(feed)[nodes])
 
 
 def test_a_sampled_batch_is_normalised_by_the_whole_graph():
-    view = view_with(layers=3, full_batch_nodes=0, fanout=100)
-    sampled, whole = Network(view, 5), Network(view, 5)
+    feed = view_with(layers=3, full_batch_nodes=0, fanout=100)
+    sampled, whole = Network(feed, 5), Network(feed, 5)
     one_class = np.flatnonzero(GRAPH.labels == 0)[:3]
-    logits = Step(sampled, view, 0, np.random.default_rng(0), {}).logits(one_class)
-    torch.testing.assert_close(logits, whole(view)[one_class])
+    logits = Step(sampled, feed, 0, np.random.default_rng(0), {}).logits(one_class)
+    torch.testing.assert_close(logits, whole(feed)[one_class])
     torch.testing.assert_close(sampled.state_dict(), whole.state_dict())
 
 
 def test_an_mlp_ignores_edges():
-    view = view_with(backbone="mlp")
-    network = Network(view, 5)
-    unlinked = View(GRAPH.adjacency * 0, FEATURES, view.spec)
-    torch.testing.assert_close(network.predict(view), network.predict(unlinked))
+    feed = view_with(backbone="mlp")
+    network = Network(feed, 5)
+    unlinked = Feed(GRAPH.adjacency * 0, FEATURES, feed.spec)
+    torch.testing.assert_close(network.predict(feed), network.predict(unlinked))
 
 
 def test_a_missing_dgl_is_one_clear_error(monkeypatch):

@@ -9,10 +9,10 @@ from support.graphs import planted_graph
 from torch.nn.functional import cross_entropy
 
 from straynode.errors import StraynodeError
+from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.train import fit_classifier, label_loss, train
-from straynode.gnn.view import View
 
 GRAPH, FEATURES = planted_graph()
 TRAIN, VALIDATION, TEST = np.split(np.arange(len(GRAPH)), [60, 120])
@@ -20,66 +20,66 @@ SAMPLING = {"full_batch_nodes": 0, "batch_size": 32, "fanout": 3}
 
 
 def view_with(features=FEATURES, **settings):
-    return View(GRAPH.adjacency, features, NetworkSpec(**{"epochs": 25, "hidden": 16} | settings))
+    return Feed(GRAPH.adjacency, features, NetworkSpec(**{"epochs": 25, "hidden": 16} | settings))
 
 
-def fitted(view, seed=0, validation=VALIDATION):
-    return fit_classifier(view, GRAPH.labels, TRAIN, validation, classes=5, seed=seed)
+def fitted(feed, seed=0, validation=VALIDATION):
+    return fit_classifier(feed, GRAPH.labels, TRAIN, validation, classes=5, seed=seed)
 
 
 @pytest.mark.parametrize("batch_norm", [True, False])
 def test_the_loop_equals_a_plain_one_with_torchs_adam(batch_norm):
-    view = view_with(batch_norm=batch_norm, layers=3, epochs=8)
-    network = Network(view, 5)
+    feed = view_with(batch_norm=batch_norm, layers=3, epochs=8)
+    network = Network(feed, 5)
     for layer in network.layers:  # Before batch norm, a zero bias is moved by rounding noise alone.
         torch.nn.init.constant_(layer.bias, 0.5)
-    plain, labels = copy.deepcopy(network), view.tensor(GRAPH.labels)
+    plain, labels = copy.deepcopy(network), feed.tensor(GRAPH.labels)
     optimiser = torch.optim.Adam(plain.parameters(), lr=0.01, weight_decay=0.01)
     history = []
     for _ in range(8):
         optimiser.zero_grad()
-        cross_entropy(plain.train()(view)[TRAIN], labels[TRAIN]).backward()
+        cross_entropy(plain.train()(feed)[TRAIN], labels[TRAIN]).backward()
         optimiser.step()
-        history.append(plain.predict(view))
+        history.append(plain.predict(feed))
     best = min(history, key=lambda logits: cross_entropy(logits[VALIDATION], labels[VALIDATION]))
-    train(network, view, label_loss(GRAPH.labels, TRAIN), label_loss(GRAPH.labels, VALIDATION))
-    torch.testing.assert_close(network.predict(view), best, atol=1e-4, rtol=1e-4)
+    train(network, feed, label_loss(GRAPH.labels, TRAIN), label_loss(GRAPH.labels, VALIDATION))
+    torch.testing.assert_close(network.predict(feed), best, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("sampling", [{}, SAMPLING], ids=["full", "sampled"])
 def test_every_backbone_learns_the_planted_classes(backbone, sampling):
-    view = view_with(backbone=backbone, epochs=40, **sampling)
-    predicted = fitted(view).predict(view).argmax(1).cpu().numpy()
+    feed = view_with(backbone=backbone, epochs=40, **sampling)
+    predicted = fitted(feed).predict(feed).argmax(1).cpu().numpy()
     assert np.mean(predicted[TEST] == GRAPH.labels[TEST]) > 0.85
 
 
 @pytest.mark.parametrize("sampling", [{}, SAMPLING], ids=["full", "sampled"])
 def test_the_seed_alone_decides_the_result(sampling):
-    view = view_with(dropout=0.5, **sampling)
+    feed = view_with(dropout=0.5, **sampling)
     stream = torch.get_rng_state()
-    first, other, again = (fitted(view, seed).predict(view) for seed in (1, 2, 1))
+    first, other, again = (fitted(feed, seed).predict(feed) for seed in (1, 2, 1))
     assert torch.equal(first, again)
     assert not torch.allclose(first, other)
     assert torch.equal(stream, torch.get_rng_state())
 
 
 def test_patience_stops_and_the_best_epoch_is_kept():
-    view = view_with(patience=2)
+    feed = view_with(patience=2)
     errors, weights = [3, 1, 2, 1, 0], []
 
     def validation(step):
         weights.append(step.network.arrays())
-        return step.view.tensor(errors[step.epoch])
+        return step.feed.tensor(errors[step.epoch])
 
-    network = train(Network(view, 5), view, label_loss(GRAPH.labels, TRAIN), validation)
+    network = train(Network(feed, 5), feed, label_loss(GRAPH.labels, TRAIN), validation)
     assert len(weights) == 4
     np.testing.assert_equal(network.arrays(), weights[1])
 
 
 def test_selection_by_accuracy_keeps_the_most_accurate_epoch():
     def accuracy(**settings):
-        view = view_with(**settings)
-        predicted = fitted(view).predict(view).argmax(1).cpu().numpy()
+        feed = view_with(**settings)
+        predicted = fitted(feed).predict(feed).argmax(1).cpu().numpy()
         return np.mean(predicted[VALIDATION] == GRAPH.labels[VALIDATION])
 
     each_epoch = [accuracy(epochs=n, select="last", learning_rate=1) for n in range(1, 9)]
@@ -103,11 +103,11 @@ def test_training_does_not_load_torchs_compiler_or_dgl():
 import sys, numpy as np
 from straynode.gnn.spec import NetworkSpec
 assert not {"torch", "scipy"} & set(sys.modules)
-from straynode.gnn.train import View, fit_classifier
+from straynode.gnn.train import Feed, fit_classifier
 from straynode.graph.model import adjacency
 nodes = np.arange(2)
-view = View(adjacency(nodes[None], 2), np.eye(2), NetworkSpec(epochs=2))
-fit_classifier(view, nodes, nodes, nodes, classes=2).predict(view)
+feed = Feed(adjacency(nodes[None], 2), np.eye(2), NetworkSpec(epochs=2))
+fit_classifier(feed, nodes, nodes, nodes, classes=2).predict(feed)
 assert not {"torch._dynamo", "sympy", "dgl"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)

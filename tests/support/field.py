@@ -8,7 +8,7 @@ from support.graphs import FILLER, KNOWN, planted_graph
 
 from straynode import Detector
 from straynode.encode.cosine import unit
-from straynode.graph.labellings import patches
+from straynode.research.labellings import patches
 
 BIASES = ("time", "length", "degree", "class", "patches")
 DRIFT = 0.3

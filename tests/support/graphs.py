@@ -6,7 +6,8 @@ import numpy as np
 
 from straynode.detect.task import Outliers, Task
 from straynode.graph.model import Graph, undirected
-from straynode.graph.split import Split, Truth, split_nodes
+from straynode.graph.split import Split
+from straynode.research.protocol import Truth, split_nodes
 
 TOPICS = {
     "astronomy": "star orbit comet galaxy telescope planet nebula eclipse",

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from support.graphs import KNOWN, planted_graph
 
-from straynode.detect.recipe import Recipe
+from straynode.detect.algorithm import Algorithm
 from straynode.detect.task import Scores
 
-NEAREST_MEAN = Recipe(__name__, __name__)
-BLEND = Recipe("straynode.detect.methods.blend", "straynode.detect.methods.blend")
+NEAREST_MEAN = Algorithm(__name__, __name__)
+BLEND = Algorithm("straynode.detect.methods.blend", "straynode.detect.methods.blend")
 
 
 def fit(task):

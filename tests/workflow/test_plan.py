@@ -35,7 +35,7 @@ def test_it_names_the_setting_file_or_code_that_differs(project):
     assert why["predict_edges"] == "eta 3 -> 4; follows embed_tuned"
     assert re.fullmatch(r"prompt file .*tuning.txt differs", why["tune_encoder"])
     assert why["train_detector"] == "follows predict_edges"
-    assert why["measure_detection"].startswith("code straynode.report.metrics differs")
+    assert why["measure_detection"].startswith("code straynode.research.metrics differs")
     assert jobs(output) == project.would_run()
     assert "No LLM would be asked" in output
 

@@ -28,8 +28,8 @@ def main(arguments: list[str]) -> None:
     if taken := [path for path in (nodes, edges) if path.exists()]:
         raise InputError(f"{taken[0]} would be overwritten: choose another --out")
 
-    from straynode.graph.split import split_nodes
     from straynode.report.tables import write_delimited
+    from straynode.research.protocol import split_nodes
 
     graph = _build(asked.name, asked.mirror)
     if not asked.all_labels:

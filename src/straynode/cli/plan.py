@@ -10,12 +10,12 @@ from tqdm import tqdm
 from straynode.cli import project
 from straynode.cli.main import Parser
 from straynode.errors import InputError
-from straynode.forecast.reasons import Reasons
-from straynode.forecast.tally import Tally, add_up
 from straynode.store.plan import Artifact
 from straynode.store.views import check_replaceable
 from straynode.workflow.assemble import Workflow, assemble
 from straynode.workflow.experiments import EXPERIMENTS
+from straynode.workflow.forecast.reasons import Reasons
+from straynode.workflow.forecast.tally import Tally, add_up
 from straynode.workflow.location import workflow_root
 from straynode.workflow.resources import asks_a_server
 from straynode.workflow.spending import spent_usd
@@ -97,8 +97,8 @@ def _tallies(
 ) -> dict[Artifact, Tally]:
     if not (asking := [job for job in pending if "llm" in job.context]):
         return {}
-    from straynode.forecast.rehearsal import Rehearsal
-    from straynode.forecast.samples import sample_size
+    from straynode.workflow.forecast.rehearsal import Rehearsal
+    from straynode.workflow.forecast.samples import sample_size
 
     rehearsal = Rehearsal(workflow.plan, scratch, None if prompts else sample_size(len(asking)))
     progress = tqdm(asking, desc="Estimating", unit="job", delay=3, leave=False, disable=None)

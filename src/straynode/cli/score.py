@@ -35,15 +35,15 @@ def main(arguments: list[str]) -> None:
 
     check_outs()
 
-    from straynode.config import checked
     from straynode.detect.spec import Rate
     from straynode.graph.columns import MissingColumnError
     from straynode.graph.spec import TableOptions
     from straynode.graph.tables import read_new_nodes
     from straynode.privacy import as_private_as
+    from straynode.project.report.queue import summary
     from straynode.report.export import write_table
-    from straynode.report.queue import summary
     from straynode.store.written import replace_own
+    from straynode.validation import checked
 
     project = review.open_project(asked)
     scene = project.folder.scene(fresh=True)
@@ -90,7 +90,7 @@ def _check_out(out: Path, inputs: list[Path | None]) -> None:
 
 def _is_own(out: Path) -> bool:
     """With no record, a text file and its Parquet that agree vouch for each other."""
-    from straynode.report.queue import matches_parquet
+    from straynode.project.report.queue import matches_parquet
     from straynode.store.written import is_unedited
 
     if (unedited := is_unedited(out)) is not None:

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_ndtr, log_softmax, ndtri, ndtri_exp, softmax
 from scipy.stats import mannwhitneyu
 
-from straynode.detect.recipe import Attempt, Evidence
+from straynode.detect.algorithm import Attempt, Evidence
 from straynode.detect.ridge import one_hot
 from straynode.detect.sampling import QUOTA, SELECTED
 

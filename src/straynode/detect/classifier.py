@@ -8,29 +8,29 @@ from pydantic import ValidationError
 from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
 from straynode.files import Arrays
+from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.train import Loss, fit_classifier
-from straynode.gnn.view import View
 
 
 def fit(task: Task) -> Arrays:
-    return trained(task, view_of(task)).arrays()
+    return trained(task, feed_of(task)).arrays()
 
 
-def view_of(task: Task, **overrides: Any) -> View:
+def feed_of(task: Task, **overrides: Any) -> Feed:
     """`overrides` replace entries of `task.network`."""
     try:
         spec = NetworkSpec(**task.network | overrides)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(": ".join(map(str, ["gnn", *problem["loc"], problem["msg"]]))) from None
-    return View(task.graph.adjacency, task.features, spec)
+    return Feed(task.graph.adjacency, task.features, spec)
 
 
-def trained(task: Task, view: View, penalty: Loss | None = None) -> Network:
+def trained(task: Task, feed: Feed, penalty: Loss | None = None) -> Network:
     return fit_classifier(
-        view,
+        feed,
         task.graph.labels,
         task.train,
         task.validation,
@@ -40,14 +40,14 @@ def trained(task: Task, view: View, penalty: Loss | None = None) -> Network:
     )
 
 
-def restored(state: Arrays, task: Task, view: View) -> Network:
-    return Network(view, len(task.graph.classes)).restore(state)
+def restored(state: Arrays, task: Task, feed: Feed) -> Network:
+    return Network(feed, len(task.graph.classes)).restore(state)
 
 
 def logits_of(state: Arrays, task: Task, **overrides: Any) -> torch.Tensor:
     """Every node's logits, with frozen weights and batch-norm statistics."""
-    view = view_of(task, **overrides)
-    return restored(state, task, view).predict(view)
+    feed = feed_of(task, **overrides)
+    return restored(state, task, feed).predict(feed)
 
 
 def doubt(logits: torch.Tensor) -> torch.Tensor:

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
+from straynode.detect.algorithm import Algorithm, Attempt, Evidence
 from straynode.detect.calibration import normal_quantiles
 from straynode.detect.conformal import cross_conformal
 from straynode.detect.folds import Fold
 from straynode.detect.packing import pack, unpack, within
-from straynode.detect.recipe import Attempt, Evidence, Recipe
 from straynode.detect.ridge import blind_outputs
 from straynode.detect.sampling import ALIKE, check_sampling
 from straynode.detect.task import Arrivals, Scores, Task
@@ -32,17 +32,17 @@ Pass = tuple[Fold, Scores, np.ndarray, np.ndarray]
 
 
 def attempt(
-    recipe: Recipe, whole: Task, folds: list[Fold], reviewed: np.ndarray, crowd: np.ndarray
+    algorithm: Algorithm, whole: Task, folds: list[Fold], reviewed: np.ndarray, crowd: np.ndarray
 ) -> Attempt:
     graph, nodes = whole.graph, np.arange(len(whole.graph))
     own, held_outputs, models = [], [], {}
 
     def fitted_and_scored(index: int, fold: Fold) -> Pass:
         task = fold.task(whole)
-        scores = recipe.score(recipe.fit(task), task)
+        scores = algorithm.score(algorithm.fit(task), task)
         own.append(rankdata(scores.score[fold.held]) / (len(fold.held) + 1))
         held_outputs.append(_all_classes(graph, fold, scores, fold.held))
-        state = recipe.fit(fold.task(whole, np.delete(nodes, fold.held)))
+        state = algorithm.fit(fold.task(whole, np.delete(nodes, fold.held)))
         models[str(index)] = vars(fold) | {"state": state}
         return fold, scores, nodes, fold.held
 
@@ -65,15 +65,17 @@ def attempt(
 class CrossFit:
     """Each fold with the state that was fitted without its held-out nodes."""
 
-    recipe: Recipe
+    algorithm: Algorithm
     whole: Task
     models: list[tuple[Fold, Arrays]]
 
     @classmethod
-    def restore(cls, recipe: Recipe, whole: Task, arrays: Arrays) -> Self:
+    def restore(cls, algorithm: Algorithm, whole: Task, arrays: Arrays) -> Self:
         count = len({name.partition("/")[0] for name in arrays})
         parts = [within(arrays, str(index)) for index in range(count)]
-        return cls(recipe, whole, [(unpack(Fold, part), within(part, "state")) for part in parts])
+        return cls(
+            algorithm, whole, [(unpack(Fold, part), within(part, "state")) for part in parts]
+        )
 
     def judge(self, arrivals: Arrivals) -> Evidence:
         """Nodes that no path joins to the old graph are judged by their text alone.
@@ -96,7 +98,7 @@ class CrossFit:
             else:
                 edges = task.graph.edges[(task.graph.edges < len(kept)).all(axis=1)]
                 task = replace(task, graph=replace(task.graph, edges=edges))
-            return fold, self.recipe.score(state, task), old + np.arange(len(new)), held
+            return fold, self.algorithm.score(state, task), old + np.arange(len(new)), held
 
         parts = [
             _pooled(graph, (scored(*model, new, linked) for model in self.models))
@@ -118,7 +120,7 @@ class CrossFit:
             classes=graph.classes,
             edges=undirected(np.concatenate(edges)),
         )
-        return self.recipe.task(larger, np.concatenate([self.whole.features, arrivals.features]))
+        return self.algorithm.task(larger, np.concatenate([self.whole.features, arrivals.features]))
 
 
 def _pooled(graph: Graph, passes: Iterable[Pass]) -> Evidence:

@@ -9,9 +9,9 @@ from straynode.detect.classifier import as_scores, logits_of
 from straynode.detect.task import Outliers, Scores, Task
 from straynode.errors import InputError
 from straynode.files import Arrays
+from straynode.gnn.feed import Feed
 from straynode.gnn.step import Step
 from straynode.gnn.train import Loss
-from straynode.gnn.view import View
 from straynode.graph.matrices import averaging_matrix
 from straynode.graph.model import adjacency, undirected
 from straynode.graph.operators import propagate
@@ -19,9 +19,9 @@ from straynode.graph.operators import propagate
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Outliers to train on: these nodes of this view."""
+    """Outliers to train on: these nodes of this feed."""
 
-    view: View
+    feed: Feed
     nodes: np.ndarray
 
 
@@ -35,31 +35,31 @@ def propagated_energy(state: Arrays, task: Task, steps: int, keep: float) -> Sco
     return as_scores(propagate(energy(logits), task.graph.adjacency, steps, keep), logits)
 
 
-def attached(task: Task, view: View, outliers: Outliers) -> Examples:
-    """The outliers as nodes of a second graph, which leaves the real nodes' view as it is."""
+def attached(task: Task, feed: Feed, outliers: Outliers) -> Examples:
+    """The outliers as nodes of a second graph, which leaves the real nodes' feed as it is."""
     size = len(task.graph) + len(outliers.features)
     edges = undirected(np.concatenate([task.graph.edges, outliers.edges]))
     features = np.concatenate([task.features, outliers.features], dtype=np.float32)
-    larger = View(adjacency(edges, size), features, view.spec)
+    larger = Feed(adjacency(edges, size), features, feed.spec)
     return Examples(larger, np.arange(len(task.graph), size))
 
 
-def real_outliers(task: Task, view: View) -> Examples:
+def real_outliers(task: Task, feed: Feed) -> Examples:
     """The exposure nodes, and the user's outlier texts as nodes with no edges."""
     if task.outliers is not None and len(task.outliers.features):
-        texts = attached(task, view, task.outliers)
-        return Examples(texts.view, np.concatenate([task.exposure, texts.nodes]))
+        texts = attached(task, feed, task.outliers)
+        return Examples(texts.feed, np.concatenate([task.exposure, texts.nodes]))
     if not len(task.exposure):
         raise InputError(
             "gnnsafe++ and nodesafe++ train on real outliers: name an exposure class, "
             "or give a file of outlier texts"
         )
-    return Examples(view, task.exposure)
+    return Examples(feed, task.exposure)
 
 
 def margin_loss(
     task: Task,
-    view: View,
+    feed: Feed,
     outliers: Examples,
     *,
     weight: float,
@@ -78,12 +78,12 @@ def margin_loss(
             f"margin_known ({margin_known}) must not exceed margin_outlier ({margin_outlier}): "
             "known nodes have the lower energy"
         )
-    matrices = {each: averaging_matrix(each.adjacency, keep) for each in {view, outliers.view}}
+    matrices = {each: averaging_matrix(each.adjacency, keep) for each in {feed, outliers.feed}}
 
     def loss(step: Step) -> torch.Tensor:
         known, outlying = (
             step.propagated(energy, step.draw(nodes), matrices[each], steps, each)
-            for each, nodes in [(view, task.train), (outliers.view, outliers.nodes)]
+            for each, nodes in [(feed, task.train), (outliers.feed, outliers.nodes)]
         )
         too_high, too_low = (known - margin_known).relu(), (margin_outlier - outlying).relu()
         return weight * (too_high.square().mean() + too_low.square().mean())

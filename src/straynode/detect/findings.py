@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from straynode.detect.algorithm import Evidence
 from straynode.detect.calibration import Calibration
-from straynode.detect.recipe import Evidence
 from straynode.detect.space import class_sums
 from straynode.encode.cosine import unit
 from straynode.graph.model import UNLABELLED, Graph

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from straynode.detect import crossfit
+from straynode.detect.algorithm import BLEND, Algorithm
 from straynode.detect.basis import AUDITED, UNCALIBRATED, Basis
 from straynode.detect.blend.detector import Learning
 from straynode.detect.calibration import FEWEST_AUDITED, Calibration
@@ -16,7 +17,6 @@ from straynode.detect.findings import at_places, findings_of, guessed
 from straynode.detect.folds import ENOUGH_HELD_OUT, NO_NODES, can_calibrate, deal_folds
 from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import pack, unpack, within
-from straynode.detect.recipe import BLEND, Recipe
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
 from straynode.errors import InputError
@@ -92,7 +92,7 @@ class Fitted:
 
 
 def fit_detector(
-    recipe: Recipe,
+    algorithm: Algorithm,
     whole: Task,
     *,
     held_out: int = ENOUGH_HELD_OUT,
@@ -115,17 +115,19 @@ def fit_detector(
         found = guessed(task.graph, task.features, task.features)
         return Fitted(copies, _unlabelled(found, copies, whole), Basis(UNCALIBRATED), None, {})
 
-    keys, parts = node_keys(task.graph), BLEND_PARTS if recipe.module == BLEND else None
+    keys, parts = node_keys(task.graph), BLEND_PARTS if algorithm.module == BLEND else None
     # Where nearly every label was picked, the crowd must calibrate, beside whatever is held out.
     only_picked = not can_calibrate(np.delete(labels, fixed))
     fixed = copies.places_of(anchors) if only_picked else fixed
-    folds = deal_folds(labels, keys, recipe.seed, held_out, fixed=fixed, first=audited, parts=parts)
+    folds = deal_folds(
+        labels, keys, algorithm.seed, held_out, fixed=fixed, first=audited, parts=parts
+    )
     crowd = np.setdiff1d(np.flatnonzero(labels == UNLABELLED), strays)[: max(CROWD, held_out)]
     apart = np.concatenate([picked, audited, strays])
-    if recipe.module == BLEND:
-        attempt = Learning.of(task, **recipe.fit_options).attempt(folds, apart, crowd)
+    if algorithm.module == BLEND:
+        attempt = Learning.of(task, **algorithm.fit_options).attempt(folds, apart, crowd)
     else:
-        attempt = crossfit.attempt(recipe, task, folds, apart, crowd)
+        attempt = crossfit.attempt(algorithm, task, folds, apart, crowd)
     if only_picked and len(crowd):
         attempt = replace(attempt, sampling=attempt.sampling.from_the_queue())
     calibration = Calibration.of(attempt, labels, audited)

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from straynode.files import Arrays
-from straynode.gnn.view import DGL_BACKBONES, View
+from straynode.gnn.feed import DGL_BACKBONES, Feed
 from straynode.graph.operators import Operator
 
 
@@ -44,12 +44,12 @@ class GraphConvolution(nn.Module):
 
 
 class Network(nn.Module):
-    """A new network for `view`'s features and spec, on its device."""
+    """A new network for `feed`'s features and spec, on its device."""
 
-    def __init__(self, view: View, classes: int, seed: int = 0) -> None:
+    def __init__(self, feed: Feed, classes: int, seed: int = 0) -> None:
         super().__init__()
-        spec = view.spec
-        widths = [view.features.shape[1], *[spec.hidden] * (spec.layers - 1), classes]
+        spec = feed.spec
+        widths = [feed.features.shape[1], *[spec.hidden] * (spec.layers - 1), classes]
         with seeded(seed):
             if spec.backbone in DGL_BACKBONES:
                 from straynode.gnn.dgl_layers import dgl_layers
@@ -60,13 +60,13 @@ class Network(nn.Module):
         norm = nn.BatchNorm1d if spec.batch_norm else nn.Identity
         self.norms = nn.ModuleList(norm(width) for width in widths[1:-1])
         self.dropout = nn.Dropout(spec.dropout)
-        self.to(view.device)
+        self.to(feed.device)
 
-    def forward(self, view: View, features: torch.Tensor | None = None) -> torch.Tensor:
-        """Every node's logits, from the view's features or from others in their place."""
-        first = self.layers[0](view.operator, view.features if features is None else features)
-        hidden = self.hidden(first, [view.operator] * (len(self.layers) - 2))
-        return self.layers[-1](view.operator, hidden)
+    def forward(self, feed: Feed, features: torch.Tensor | None = None) -> torch.Tensor:
+        """Every node's logits, from the feed's features or from others in their place."""
+        first = self.layers[0](feed.operator, feed.features if features is None else features)
+        hidden = self.hidden(first, [feed.operator] * (len(self.layers) - 2))
+        return self.layers[-1](feed.operator, hidden)
 
     def hidden(
         self,
@@ -92,9 +92,9 @@ class Network(nn.Module):
         return values
 
     @torch.no_grad()
-    def predict(self, view: View) -> torch.Tensor:
+    def predict(self, feed: Feed) -> torch.Tensor:
         """Every node's logits, with no dropout and with batch norm's statistics frozen."""
-        return self.eval()(view)
+        return self.eval()(feed)
 
     def arrays(self) -> Arrays:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
+from straynode.gnn.feed import DGL_BACKBONES, Feed
 from straynode.gnn.network import Network
-from straynode.gnn.view import DGL_BACKBONES, View
 
 TYPICAL_NODES = 1024
 
@@ -22,43 +22,43 @@ class Step:
     def __init__(
         self,
         network: Network,
-        view: View,
+        feed: Feed,
         epoch: int,
         rng: np.random.Generator,
-        first: dict[View, torch.Tensor],
+        first: dict[Feed, torch.Tensor],
     ) -> None:
         self.network = network
-        self.view = view
+        self.feed = feed
         self.epoch = epoch
         self._rng = rng
         self._first = first
-        self._hidden: dict[View, torch.Tensor] = {}
+        self._hidden: dict[Feed, torch.Tensor] = {}
 
     def draw(self, nodes: np.ndarray) -> np.ndarray:
         """All of `nodes` in full-batch training, and a random batch of them when sampling."""
-        size = self.view.spec.batch_size
-        if not self.view.sampled or len(nodes) <= size:
+        size = self.feed.spec.batch_size
+        if not self.feed.sampled or len(nodes) <= size:
             return nodes
         return self._rng.choice(nodes, size, replace=False)
 
-    def logits(self, nodes: np.ndarray, view: View | None = None) -> torch.Tensor:
-        """The logits of `nodes`, in the training view or in another one."""
-        view = view or self.view
+    def logits(self, nodes: np.ndarray, feed: Feed | None = None) -> torch.Tensor:
+        """The logits of `nodes`, in the training feed or in another one."""
+        feed = feed or self.feed
         nodes = np.asarray(nodes, np.int64)
-        if view.sampled:
-            return self._sampled_logits(nodes, view)
+        if feed.sampled:
+            return self._sampled_logits(nodes, feed)
         layers = self.network.layers
-        if view not in self._first:
+        if feed not in self._first:
             with torch.enable_grad():
-                self._first[view] = (
-                    layers[0](view.operator, view.features)
-                    if view.spec.backbone in DGL_BACKBONES
-                    else layers[0](None, view.first_hop)
+                self._first[feed] = (
+                    layers[0](feed.operator, feed.features)
+                    if feed.spec.backbone in DGL_BACKBONES
+                    else layers[0](None, feed.first_hop)
                 )
-        if view not in self._hidden:
-            middle = [view.operator] * (len(layers) - 2)
-            self._hidden[view] = self.network.hidden(self._first[view], middle)
-        return layers[-1](view.rows(nodes), self._hidden[view])
+        if feed not in self._hidden:
+            middle = [feed.operator] * (len(layers) - 2)
+            self._hidden[feed] = self.network.hidden(self._first[feed], middle)
+        return layers[-1](feed.rows(nodes), self._hidden[feed])
 
     def propagated(
         self,
@@ -66,32 +66,32 @@ class Step:
         nodes: np.ndarray,
         matrix: csr_array,
         hops: int,
-        view: View | None = None,
+        feed: Feed | None = None,
     ) -> torch.Tensor:
         """Rows `nodes` of `matrix`^hops @ function(logits), from only the logits that they read."""
-        sources, operators = (view or self.view).field(matrix, nodes, hops, self._rng)
-        values = function(self.logits(sources, view))
+        sources, operators = (feed or self.feed).field(matrix, nodes, hops, self._rng)
+        values = function(self.logits(sources, feed))
         for operator in operators:
             values = operator @ values
         return values
 
-    def _sampled_logits(self, nodes: np.ndarray, view: View) -> torch.Tensor:
-        layers, matrix = self.network.layers, view.operator.matrix
+    def _sampled_logits(self, nodes: np.ndarray, feed: Feed) -> torch.Tensor:
+        layers, matrix = self.network.layers, feed.operator.matrix
         # A batch's own statistics would centre away what sets its nodes, outliers above all, apart
         # from the rest. So batch norm reads nodes drawn from the whole graph.
-        size = len(view.features)
-        count = min(size, TYPICAL_NODES) if self.network.training and view.spec.batch_norm else 0
+        size = len(feed.features)
+        count = min(size, TYPICAL_NODES) if self.network.training and feed.spec.batch_norm else 0
         targets = np.concatenate([nodes, self._rng.choice(size, count, replace=False)])
-        sources, operators = view.field(matrix, targets, len(layers) - 1, self._rng)
+        sources, operators = feed.field(matrix, targets, len(layers) - 1, self._rng)
         typical: list[np.ndarray] = []
         rows = np.arange(len(nodes), len(targets))
         for operator in reversed(operators) if count else ():
             rows = np.asarray(operator.own)[rows]
             typical.insert(0, rows)
-        if view.spec.backbone in DGL_BACKBONES:
-            sources, (operator,) = view.field(matrix, sources, 1, self._rng)
-            first = layers[0](operator, view.features[sources])
+        if feed.spec.backbone in DGL_BACKBONES:
+            sources, (operator,) = feed.field(matrix, sources, 1, self._rng)
+            first = layers[0](operator, feed.features[sources])
         else:
-            first = layers[0](None, view.first_hop.index_select(0, view.tensor(sources)))
+            first = layers[0](None, feed.first_hop.index_select(0, feed.tensor(sources)))
         hidden = self.network.hidden(first, operators[:-1], typical)
         return layers[-1](operators[-1], hidden)[: len(nodes)]

@@ -12,32 +12,32 @@ from torch.optim.adam import adam
 from tqdm import tqdm
 
 from straynode.errors import StraynodeError
+from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network, seeded
 from straynode.gnn.replay import replays
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.step import Step
-from straynode.gnn.view import View
 
 Loss = Callable[[Step], torch.Tensor]
 
 
 def train(
     network: Network,
-    view: View,
+    feed: Feed,
     loss: Loss,
     validation: Loss | None = None,
     *,
     seed: int = 0,
     constant: bool = False,
 ) -> Network:
-    """Minimise `loss` as `view.spec` says, in place, and keep the epoch of least `validation`.
+    """Minimise `loss` as `feed.spec` says, in place, and keep the epoch of least `validation`.
 
     `constant` promises that both do the same in every epoch, so that a GPU can replay one.
     """
-    spec = view.spec
+    spec = feed.spec
     validation = None if spec.select == "last" else validation
     patience = validation and spec.patience
-    epochs = _epochs(network, view, loss, validation, seed, constant)
+    epochs = _epochs(network, feed, loss, validation, seed, constant)
     weights = network.state_dict()
     best, best_epoch, best_weights = math.inf, 0, weights
     with seeded(seed):
@@ -58,20 +58,20 @@ def train(
 
 
 def _epochs(
-    network: Network, view: View, loss: Loss, validation: Loss | None, seed: int, constant: bool
+    network: Network, feed: Feed, loss: Loss, validation: Loss | None, seed: int, constant: bool
 ) -> Iterator[torch.Tensor]:
     """Each epoch's loss and validation error, as one tensor so that a GPU is waited for once."""
-    descend, rng = _adam(network, view.spec), np.random.default_rng(seed)
-    replayed = constant and view.device.type == "cuda" and not view.sampled
-    first: dict[View, torch.Tensor] = {}
+    descend, rng = _adam(network, feed.spec), np.random.default_rng(seed)
+    replayed = constant and feed.device.type == "cuda" and not feed.sampled
+    first: dict[Feed, torch.Tensor] = {}
 
     def run(epoch: int) -> torch.Tensor:
-        value = loss(Step(network.train(), view, epoch, rng, first))
+        value = loss(Step(network.train(), feed, epoch, rng, first))
         first.clear()
         descend(value)
         # Every epoch is judged on the same sample, so that their results compare.
         same = np.random.default_rng(seed)
-        judged = Step(network.eval(), view, epoch, same, {} if replayed else first)
+        judged = Step(network.eval(), feed, epoch, same, {} if replayed else first)
         with torch.no_grad():
             error = validation(judged) if validation else torch.full_like(value, math.inf)
             return torch.stack([value, error])
@@ -80,7 +80,7 @@ def _epochs(
 
 
 def fit_classifier(
-    view: View,
+    feed: Feed,
     labels: np.ndarray,
     train_nodes: np.ndarray,
     validation_nodes: np.ndarray,
@@ -95,10 +95,10 @@ def fit_classifier(
     """
     supervised = label_loss(labels, train_nodes)
     loss = supervised if penalty is None else lambda step: supervised(step) + penalty(step)
-    rule = error_rate if view.spec.select == "accuracy" else label_loss
+    rule = error_rate if feed.spec.select == "accuracy" else label_loss
     validation = rule(labels, validation_nodes) if len(validation_nodes) else None
-    network = Network(view, classes, seed)
-    return train(network, view, loss, validation, seed=seed, constant=penalty is None)
+    network = Network(feed, classes, seed)
+    return train(network, feed, loss, validation, seed=seed, constant=penalty is None)
 
 
 def label_loss(labels: np.ndarray, nodes: np.ndarray) -> Loss:
@@ -116,11 +116,11 @@ def _against_labels(
     labels: np.ndarray, nodes: np.ndarray, measure: Callable[..., torch.Tensor]
 ) -> Loss:
     # A copy to a GPU waits for all its work, so full-batch training makes only one.
-    of_all = cache(lambda view: view.tensor(labels[nodes]))
+    of_all = cache(lambda feed: feed.tensor(labels[nodes]))
 
     def loss(step: Step) -> torch.Tensor:
         batch = step.draw(nodes)
-        targets = of_all(step.view) if batch is nodes else step.view.tensor(labels[batch])
+        targets = of_all(step.feed) if batch is nodes else step.feed.tensor(labels[batch])
         return measure(step.logits(batch), targets.long())
 
     return loss

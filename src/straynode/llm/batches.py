@@ -17,8 +17,8 @@ from filelock import FileLock
 from straynode.errors import StraynodeError
 from straynode.files import read_json, write_json
 from straynode.fingerprint import fingerprint
+from straynode.llm.assignment import REJECTED, Assignment, Completion
 from straynode.llm.hosted import HostedProvider, Json
-from straynode.llm.job import REJECTED, Completion, Job
 from straynode.llm.prices import Tokens
 from straynode.llm.transport import NotFound, Transport
 
@@ -53,21 +53,21 @@ class BatchProvider(HostedProvider):
         Items that expired or met a passing error are left out.
         """
 
-    def answer(self, job: Job) -> None:
-        batches = _Batches(self, job)
-        with job.ledger.spending():
+    def answer(self, work: Assignment) -> None:
+        batches = _Batches(self, work)
+        with work.ledger.spending():
             batches.collect_earlier()  # also without `batch`: they are paid for
             if self.spec.batch:
                 return batches.ask()
-        return super().answer(job)
+        return super().answer(work)
 
 
 class _Batches:
-    def __init__(self, provider: BatchProvider, job: Job) -> None:
+    def __init__(self, provider: BatchProvider, work: Assignment) -> None:
         self.provider = provider
-        self.job = job
-        self.transport = Transport(provider.spec, provider.sdk, job.ledger)
-        self.folder = job.cache.folder / "batches" / fingerprint(provider.spec.identity())
+        self.work = work
+        self.transport = Transport(provider.spec, provider.sdk, work.ledger)
+        self.folder = work.cache.folder / "batches" / fingerprint(provider.spec.identity())
         self.out_of_reach: set[Path] = set()
 
     def ask(self) -> None:
@@ -81,7 +81,7 @@ class _Batches:
                     self._submit(note)
                     self._collect(note)
             self.collect_earlier()
-            self.job.check_failures()
+            self.work.check_failures()
             fruitless = fruitless + 1 if self._progress() == before else 0
             if fruitless >= self.provider.spec.attempts:
                 raise StraynodeError(
@@ -99,17 +99,17 @@ class _Batches:
                     self.out_of_reach.add(path)
 
     def _progress(self) -> int:
-        return len(self.job.done) + sum(map(len, self.job.problems.values()))
+        return len(self.work.done) + sum(map(len, self.work.problems.values()))
 
     def _open_keys(self) -> list[str]:
-        return list(filter(self.job.is_open, self.job.requests))
+        return list(filter(self.work.is_open, self.work.requests))
 
     def _earlier(self) -> list[Path]:
-        """The notes of batches that hold a request of this job."""
+        """The notes of batches that hold a request of this assignment."""
         paths = []
         for path in sorted(set(self.folder.glob("*.json")) - self.out_of_reach):
             with suppress(FileNotFoundError):
-                if self.job.requests.keys() & _read_note(path)["keys"]:
+                if self.work.requests.keys() & _read_note(path)["keys"]:
                     paths.append(path)
         return paths
 
@@ -117,7 +117,7 @@ class _Batches:
         """Reserve money for as many open requests as fit, and claim them."""
         keys, worst_cases, size = self._open_keys()[:MOST_REQUESTS], [], 0
         for key in keys:
-            worst_cases.append(self.provider.prepare(self.job, key)[1])
+            worst_cases.append(self.provider.prepare(self.work, key)[1])
             if (size := size + worst_cases[-1].input) > MOST_BYTES:
                 break
         if not keys:
@@ -131,7 +131,7 @@ class _Batches:
 
     def _submit(self, path: Path) -> None:
         note, tag = _read_note(path), path.stem
-        bodies = {f"{tag}-{key}": self.provider.prepare(self.job, key)[0] for key in note["keys"]}
+        bodies = {f"{tag}-{key}": self.provider.prepare(self.work, key)[0] for key in note["keys"]}
         in_doubt = False
 
         def create() -> str:
@@ -159,7 +159,7 @@ class _Batches:
         note, retry = _read_note(path), self.transport.retry
         if not (batch := note["id"] or retry(lambda: self._find(path, note))):
             return self._discard(path, note)
-        self.job.progress.set_postfix_str(f"waiting for {batch}")
+        self.work.progress.set_postfix_str(f"waiting for {batch}")
         try:
             wait_until(lambda: retry(lambda: self.provider.has_ended(batch)))
             results = retry(lambda: dict(self.provider.results(batch)))
@@ -171,14 +171,14 @@ class _Batches:
         }
         self._settle(note, [completion.tokens for completion in completions.values()])
         share_of_time = (time.time() - note["time"]) / len(note["keys"])
-        for key in filter(self.job.requests.__contains__, note["keys"]):
+        for key in filter(self.work.requests.__contains__, note["keys"]):
             if (name := f"{path.stem}-{key}") in completions:
-                self.job.hand_in(key, completions[name], share_of_time)
-            elif name in results and self.job.is_open(key):
+                self.work.hand_in(key, completions[name], share_of_time)
+            elif name in results and self.work.is_open(key):
                 problem = f"{REJECTED} ({self.transport.quote(results[name])})"
-                self.job.reject(key, problem, final=True)
+                self.work.reject(key, problem, final=True)
         # Replies for another step stay with the service: only that step has their schemas.
-        if left := [key for key in note["keys"] if key not in self.job.requests]:
+        if left := [key for key in note["keys"] if key not in self.work.requests]:
             return write_json(path, note | {"id": batch, "keys": left, "reservation": None})
         return path.unlink()
 

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
 from straynode.llm import estimates
+from straynode.llm.assignment import CUT_OFF, REJECTED, Assignment
 from straynode.llm.cache import Entry, ReplyCache
-from straynode.llm.job import CUT_OFF, REJECTED, Job
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens, total_cost
 from straynode.llm.request import Request
@@ -124,17 +124,17 @@ class LLM:
         spec.check_ready()
         self._provider = self._provider or importlib.import_module(spec.module).Provider(spec)
         with tqdm(total=len(missing), desc=self._stage, unit="reply", mininterval=5) as progress:
-            job = Job(
+            work = Assignment(
                 spec.model, missing, self._cache, self._ledger, spec.attempts, allowed, progress
             )
-            self._provider.answer(job)
-        job.check_failures()
+            self._provider.answer(work)
+        work.check_failures()
         # Stored only now: a step that fails on them must be free to ask again.
-        for key, entry in job.done.items():
+        for key, entry in work.done.items():
             if entry.reply is None and not self._settled(key):
                 self._cache.put(key, entry)
         self._asked += len(missing)
-        return job.done
+        return work.done
 
     def _totals(self, calls: Sequence[Tokens]) -> dict[str, Any]:
         return {

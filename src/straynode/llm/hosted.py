@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from straynode.errors import StraynodeError
+from straynode.llm.assignment import Assignment, Completion
 from straynode.llm.estimates import count_tokens, input_tokens
-from straynode.llm.job import Completion, Job
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.spec import LLMSpec
@@ -38,19 +38,19 @@ class HostedProvider(ABC):
     def read(self, response: Json) -> Completion:
         """Find the text, the tokens and the reason for stopping."""
 
-    def answer(self, job: Job) -> None:
-        transport = Transport(self.spec, self.sdk, job.ledger)
-        with job.ledger.spending():
-            transport.each(lambda key: self._ask(job, transport, key), list(job.requests))
+    def answer(self, work: Assignment) -> None:
+        transport = Transport(self.spec, self.sdk, work.ledger)
+        with work.ledger.spending():
+            transport.each(lambda key: self._ask(work, transport, key), list(work.requests))
 
-    def prepare(self, job: Job, key: str) -> tuple[Json, Tokens]:
+    def prepare(self, work: Assignment, key: str) -> tuple[Json, Tokens]:
         """A call's parameters and the most it can be billed for: no token is under a byte."""
-        limit = job.token_limit(key, self.spec.reasoning_allowance)
-        body = self.body(job.requests[key], limit)
+        limit = work.token_limit(key, self.spec.reasoning_allowance)
+        body = self.body(work.requests[key], limit)
         prompt = len(json.dumps(body, ensure_ascii=False).encode()) + HIDDEN_PROMPT_TOKENS
         return body, Tokens(prompt, limit, cache_write=prompt, batch=self.spec.batch)
 
-    def _ask(self, job: Job, transport: Transport, key: str) -> None:
+    def _ask(self, work: Assignment, transport: Transport, key: str) -> None:
         def send() -> tuple[None, Tokens]:
             start = time.monotonic()
             response = self.send(body)
@@ -62,18 +62,18 @@ class HostedProvider(ABC):
                     f"{transport.quote(response)}"
                 ) from None
             if not (billed := completion.tokens).input:  # no usage was reported
-                prompt = input_tokens(job.requests[key], with_schema=False)
+                prompt = input_tokens(work.requests[key], with_schema=False)
                 completion = replace(
                     completion, tokens=Tokens(prompt, count_tokens(completion.text))
                 )
-            job.hand_in(key, completion, time.monotonic() - start)
+            work.hand_in(key, completion, time.monotonic() - start)
             return None, billed
 
-        with job.cache.claim(key):
-            while job.is_open(key):
-                body, worst_case = self.prepare(job, key)
+        with work.cache.claim(key):
+            while work.is_open(key):
+                body, worst_case = self.prepare(work, key)
                 try:
                     transport.pay_for(send, worst_case)
                 except Rejected as error:
-                    job.reject(key, str(error), final=True)
-        job.check_failures()
+                    work.reject(key, str(error), final=True)
+        work.check_failures()

@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
-from straynode.llm.job import REJECTED
+from straynode.llm.assignment import REJECTED
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec

@@ -11,8 +11,8 @@ from straynode.graph.assemble import MAX_NODES
 from straynode.graph.columns import Wanted, fold, show
 from straynode.graph.labels import read_classes
 from straynode.graph.model import UNLABELLED, Graph
-from straynode.incoming import Incoming
 from straynode.project.database import VECTOR, Transaction
+from straynode.project.detector.incoming import Incoming
 from straynode.project.log import FILE, SKIP
 from straynode.project.scene import Scene
 from straynode.project.state import State, digest

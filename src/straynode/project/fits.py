@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from straynode.detect.cleaning import changed_texts
 from straynode.detect.fitting import Reviewed
 from straynode.detect.groups import Group, name_from, numbered
-from straynode.detect.review import Review
-from straynode.detect.saved import SavedDetector
 from straynode.errors import InputError
 from straynode.fingerprint import fingerprint, hash_bytes
 from straynode.graph.columns import show
 from straynode.graph.model import UNLABELLED, Graph
 from straynode.project import audit, learner
 from straynode.project.database import VECTOR
+from straynode.project.detector.cleaning import changed_texts
+from straynode.project.detector.review import Review
+from straynode.project.detector.saved import SavedDetector
 from straynode.project.log import LLM
 from straynode.project.state import State
 
@@ -94,7 +94,7 @@ def fit_of(saved: SavedDetector) -> Fit:
 
 
 def refit(state: State, last: Fit | None, cache: Path | None) -> Fit:
-    """The files' recipe on the state. Groups keep the numbers and names that `last` gave them."""
+    """The files' algorithm on the state. Groups keep the numbers and names that `last` gave."""
     base, lesson = state.nodes.base, lesson_of(state)
     before = last.saved if last else base
     highest = max([before.checks.get(LAST_GROUP, 0), *(group.number for group in before.groups)])

@@ -13,7 +13,6 @@ import yaml
 from filelock import FileLock
 
 from straynode.detect.groups import Group
-from straynode.detect.saved import SavedDetector
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER
 from straynode.errors import InputError
 from straynode.files import stamp
@@ -21,6 +20,7 @@ from straynode.fingerprint import hash_file
 from straynode.privacy import Privacy
 from straynode.project import database, fits
 from straynode.project.database import REFITTED
+from straynode.project.detector.saved import SavedDetector
 from straynode.project.fits import Fit
 from straynode.project.learner import Learner
 from straynode.project.log import read_log

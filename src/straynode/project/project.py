@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from straynode.config import checked
 from straynode.detect.spec import Rate
 from straynode.errors import InputError
-from straynode.incoming import read_incoming
 from straynode.project import adding, edits, overview, queue, verdicts
 from straynode.project import audit as audits
 from straynode.project.batches import Batch, unusual
+from straynode.project.detector.incoming import read_incoming
 from straynode.project.folder import Folder
 from straynode.project.log import REVIEWER, Step
 from straynode.project.picking import Pick
 from straynode.project.scene import Scene
 from straynode.project.verdicts import Receipt, VerdictError
+from straynode.validation import checked
 
 
 class Project:
@@ -220,7 +220,7 @@ class Project:
             dict(zip(ids, scene.flagged.tolist(), strict=True)) if scene.fit.is_calibrated else {}
         )
         with self.folder.writing() as (transaction, state):
-            nodes = audits.draw(state, lacking(scene), scene.fit.saved.recipe.seed)
+            nodes = audits.draw(state, lacking(scene), scene.fit.saved.algorithm.seed)
             if drawn := [state.graph.ids[node] for node in nodes.tolist()]:
                 flagged = list(map(flags.get, drawn))
                 transaction.add_step("draw", REVIEWER, self.author, ids=drawn, flagged=flagged)

@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from straynode.detect.groups import Group
-from straynode.detect.selfcheck import Trial, load_trials
 from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER
 from straynode.encode.forget import digests_in, forget_vectors
 from straynode.files import read_json
 from straynode.project import database
+from straynode.project.detector.selfcheck import Trial, load_trials
 from straynode.project.folder import Folder
-from straynode.report.queue_files import write_queue_files
+from straynode.project.report.files import write_queue_files
 from straynode.store.views import DAMAGED, MARKERS, amend
 
 GRAPH_FILES = ("nodes.json", "graph.safetensors")

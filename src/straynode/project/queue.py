@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from straynode.detect.review import excerpt
 from straynode.encode.cosine import exact_nearest, unit
 from straynode.errors import InputError
+from straynode.project.detector.review import excerpt
 from straynode.project.learner import NO_CLASS
 from straynode.project.log import FILE, LLM
 from straynode.project.picking import Pick, pick

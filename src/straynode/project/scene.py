@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from straynode.detect.review import Review
 from straynode.detect.spec import Rate
 from straynode.encode.cosine import nearest
 from straynode.graph.model import Graph
+from straynode.project.detector.review import Review
 from straynode.project.evidence import likeliest
 from straynode.project.fits import Fit
 from straynode.project.learner import NO_CLASS, Beliefs, Learner

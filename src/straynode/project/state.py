@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from straynode.detect.saved import SavedDetector
 from straynode.errors import InputError, suggestion
 from straynode.fingerprint import fingerprint, hash_bytes
 from straynode.graph.columns import fold, show
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.project import learner
 from straynode.project.database import Transaction
+from straynode.project.detector.saved import SavedDetector
 from straynode.project.log import FILE, LLM, OTHER, SKIP, Log, Verdict
 
 CODES = {"": UNLABELLED, OTHER: learner.OTHER, SKIP: learner.SKIPPED}

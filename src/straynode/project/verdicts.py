@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from straynode.config import checked
 from straynode.errors import InputError
 from straynode.graph.assemble import MAX_NODES
 from straynode.graph.columns import Columns, MissingColumnError, Wanted, counted, fold, show
@@ -23,6 +22,7 @@ from straynode.graph.spec import TableOptions
 from straynode.project.database import Transaction
 from straynode.project.log import FILE, LLM, OTHER, REVIEWER, SKIP
 from straynode.project.state import State, digest
+from straynode.validation import checked
 
 LONGEST_NAME = 200
 NEARLY_THE_SAME = 0.8

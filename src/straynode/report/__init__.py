@@ -1,1 +1,1 @@
-"""Metrics, tables, figures and pages."""
+"""What every report is built from: tables, figures and one self-contained page."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from straynode.config import Detection
 from straynode.errors import InputError
-from straynode.report.experiments.spec import Experiment
+from straynode.research.report.experiments.spec import Experiment
 from straynode.workflow.detection import Run, plan_detection
 from straynode.workflow.methods import describe_method
 from straynode.workflow.outliers import OutlierStages
@@ -81,7 +81,7 @@ def plan_experiment(planner: Planner, name: str) -> Part:
         raise InputError(f"{name} needs an LLM: list one, such as `local`, under detection.llms")
     suffixes = ("tsv",) if name.startswith("table") else ("svg", "tsv")
     outputs = [f"{name}.{suffix}" for suffix in suffixes]
-    return Part(f"straynode.report.experiments.{name}", EXPERIMENTS[name](design), outputs)
+    return Part(f"straynode.research.report.experiments.{name}", EXPERIMENTS[name](design), outputs)
 
 
 def _table1(design: Design) -> dict[str, Any]:

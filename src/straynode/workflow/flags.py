@@ -48,15 +48,15 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
     whole = {"graph": graph, "features": planner.features(name)}
     outliers = _plan_outliers(planner, spec, method, labels)
 
-    recipe = {"recipe": recipe_of(method, config.gnn.model_dump(), spec.seed)}
+    algorithm = {"algorithm": algorithm_of(method, config.gnn.model_dump(), spec.seed)}
     fit = partial(
         planner.add, about=f"{name}, {spec.method}", modules=[method.fit_module, method.module]
     )
     held_out = {"held_out": held_out_for(spec.rate)}
-    folds = fit("fit_folds", inputs=whole | outliers, settings=recipe | held_out)
+    folds = fit("fit_folds", inputs=whole | outliers, settings=algorithm | held_out)
     # Outliers were written with every class known, so a trial goes without them if it can.
     needed = {} if method.outliers == "optional" else outliers
-    trials = fit("hide_classes", inputs=whole | needed, settings=recipe)
+    trials = fit("hide_classes", inputs=whole | needed, settings=algorithm)
     review = planner.add(
         "flag_nodes",
         f"{name}, {spec.rate}",
@@ -69,7 +69,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
             f"{name}, LLM {spec.llm}",
             # A group that gets no name keeps its key terms.
             llm=config.llm(spec.llm, "categories").model_copy(update={"max_failed_share": 1.0}),
-            prompt="detect/prompts/groups.txt",
+            prompt="project/detector/prompts/groups.txt",
             inputs={"graph": graph, "review": review},
             settings=data.model_dump(include={"domain", "class_names"}),
         )
@@ -81,7 +81,7 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
         | outliers
         | {"folds": folds, "trials": trials, "review": review, "reading": graph},
         files={"template": LIBRARY / "report" / "templates" / "page.html"},
-        settings=recipe
+        settings=algorithm
         | {"method": spec.method, "table": data.table_options().model_dump()}
         | {"saved_encoder": None if own else config.encoder.model_dump()}
         | {"embedding_column": data.embedding_column},
@@ -96,8 +96,8 @@ def plan_flags(planner: Planner) -> dict[str, Artifact]:
     return {"publish_flags": view}
 
 
-def recipe_of(method: Method, network: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The fields of a `straynode.detect.recipe.Recipe`, which the planner does not import."""
+def algorithm_of(method: Method, network: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The fields of a `straynode.detect.algorithm.Algorithm`, which the planner does not import."""
     fields = ("module", "fit_module", "fit_options", "score_options")
     return {key: getattr(method, key) for key in fields} | {"network": network, "seed": seed}
 

@@ -155,7 +155,7 @@ def _caution(llm: Mapping[str, Any]) -> tuple[bool, float]:
 def _check_prompts(folder: Path) -> None:
     from straynode.llm.prompts import check_prompt
 
-    names = sorted(path.name for path in LIBRARY.glob("*/prompts/*.txt"))
+    names = sorted(path.name for path in LIBRARY.glob("**/prompts/*.txt"))
     for path in sorted(folder.glob("[!.]*.txt")):
         if path.name not in names:
             raise InputError(f"{path} replaces no prompt; there are {', '.join(names)}")

@@ -4,7 +4,7 @@ from typing import Any
 
 from straynode.config import Config, Detection
 from straynode.graph.catalog import CATALOG
-from straynode.report.experiments.paper import paper_split
+from straynode.research.report.experiments.paper import paper_split
 from straynode.store.plan import Artifact
 from straynode.workflow.detection import Run, plan_detection
 from straynode.workflow.outliers import OutlierStages
@@ -20,10 +20,10 @@ def detection_parts(planner: Planner, detection: Detection) -> list[Part]:
             describe_dataset(planner.config, n) for n in dict.fromkeys(detection.datasets)
         ],
     }
-    parts = [Part("straynode.report.detection", arguments, outputs=["detection.tsv"])]
+    parts = [Part("straynode.research.report.detection", arguments, outputs=["detection.tsv"])]
     if sets := _outlier_sets(runs):
-        parts.append(Part("straynode.report.synthesized", {"sets": sets}))
-    return [*parts, Part("straynode.report.effort", {"jobs": _jobs(runs)})]
+        parts.append(Part("straynode.research.report.synthesized", {"sets": sets}))
+    return [*parts, Part("straynode.research.report.effort", {"jobs": _jobs(runs)})]
 
 
 def describe_run(run: Run, **more: Any) -> dict[str, Any]:

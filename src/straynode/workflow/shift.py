@@ -6,8 +6,14 @@ from itertools import product
 from typing import Any
 
 from straynode.errors import InputError
-from straynode.shift.catalog import Method, describe_method, models_of, paper_values, short_name
-from straynode.shift.spec import Shift, StudySpec
+from straynode.research.shift.catalog import (
+    Pipeline,
+    describe_pipeline,
+    models_of,
+    paper_values,
+    short_name,
+)
+from straynode.research.shift.spec import Shift, StudySpec
 from straynode.store.plan import Artifact
 from straynode.workflow.planner import NONE, Planner, identity
 from straynode.workflow.results_view import Part
@@ -41,7 +47,7 @@ class Cell:
         split = self.data.planner.add("split_shift", self.about, inputs=graph, settings=settings)
         return graph | {"split": split}
 
-    def predict(self, method: Method, llm: str) -> Prediction:
+    def predict(self, method: Pipeline, llm: str) -> Prediction:
         if method.family == "pseudo-label":
             answers = self.data.answers("tape", llm)
             return Prediction([answers], [answers])
@@ -56,7 +62,7 @@ class Cell:
         )
         return Prediction([tuned])
 
-    def measure(self, methods: list[tuple[Method, str]]) -> Artifact:
+    def measure(self, methods: list[tuple[Pipeline, str]]) -> Artifact:
         """Each method with its LLM. A price enters here, so that a new one retrains nothing."""
         predictions = [self.predict(*run) for run in methods]
         runs = [
@@ -76,7 +82,7 @@ class Cell:
         settings["study"] = study.model_dump(include={"selections", "accuracies"})
         return self._add("study_annotations", "with true labels", inputs, settings)
 
-    def _price(self, method: Method, llm: str) -> dict[str, Any] | None:
+    def _price(self, method: Pipeline, llm: str) -> dict[str, Any] | None:
         shift = self.data.shift
         if method.family == "feature":
             return shift.all_encoders[method.views[0]].model_dump().get("price")
@@ -84,7 +90,7 @@ class Cell:
             return None
         return self.data.planner.config.llm(llm, "categories").model_dump()["price"]
 
-    def _enhancer(self, method: Method, llm: str) -> Prediction:
+    def _enhancer(self, method: Pipeline, llm: str) -> Prediction:
         data, parts = self.data, []
         for view in method.views:
             if method.family == "feature" or view == "ta":
@@ -166,7 +172,7 @@ def shift_parts(planner: Planner, shift: Shift) -> list[Part]:
     """results/shift.tsv, and the report's sections on it."""
     if clash := shift.answers.keys() & planner.config.llms.keys():
         raise InputError(f"{min(clash)!r} names an entry of both `llms` and `shift.answers`")
-    methods = [describe_method(name, shift.all_encoders) for name in dict.fromkeys(shift.methods)]
+    methods = [describe_pipeline(name, shift.all_encoders) for name in dict.fromkeys(shift.methods)]
     cells, studies = [], []
     for dataset in dict.fromkeys(shift.datasets):
         data = ShiftInputs(planner, shift, dataset)
@@ -191,10 +197,10 @@ def shift_parts(planner: Planner, shift: Shift) -> list[Part]:
             ]
     samples = shift.model_dump(include={"test_sample", "graph_sample"})
     arguments = {"cells": cells, "studies": studies} | samples
-    return [Part("straynode.report.shift", arguments, outputs=["shift.tsv"])]
+    return [Part("straynode.research.report.shift", arguments, outputs=["shift.tsv"])]
 
 
-def _llms_of(data: ShiftInputs, method: Method) -> list[str]:
+def _llms_of(data: ShiftInputs, method: Pipeline) -> list[str]:
     """The listed LLMs that can serve a method. A recording serves some, on its own data sets."""
     if not method.asks:
         return [NONE]

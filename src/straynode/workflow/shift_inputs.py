@@ -6,14 +6,14 @@ from typing import Any
 
 from straynode.encode.spec import EncoderSpec
 from straynode.llm.spec import LLMSpec
-from straynode.shift.catalog import DEFAULT_TERMS, TERMS
-from straynode.shift.recorded import ClassFinder, read_lines
-from straynode.shift.spec import Shift, WordSpec
+from straynode.research.shift.catalog import DEFAULT_TERMS, TERMS
+from straynode.research.shift.recorded import ClassFinder, read_lines
+from straynode.research.shift.spec import Shift, WordSpec
 from straynode.store.plan import Artifact
 from straynode.workflow.planner import Planner, file_format
 from straynode.workflow.preflight import check_word2vec, classes_of
 
-PROMPTS = "shift/prompts"
+PROMPTS = "research/shift/prompts"
 # The keys of `shift.questions` that each prompt reads, so that no other changes a job's key.
 SIZES = {
     "explain": {"words", "reply_words"},

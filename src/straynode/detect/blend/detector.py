@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from straynode.detect.algorithm import Attempt, Evidence
 from straynode.detect.blend.classes import Clouds, with_plain_members
 from straynode.detect.blend.model import ROUGH_RESTART, WEIGHTS, Model
 from straynode.detect.blend.vectors import text_vectors
 from straynode.detect.blend.walk import Ground, Nodes, smooth
 from straynode.detect.folds import NO_NODES, Fold
 from straynode.detect.packing import pack
-from straynode.detect.recipe import Attempt, Evidence
 from straynode.detect.ridge import blind_outputs
 from straynode.detect.sampling import Fits, Sampling, check_sampling
 from straynode.detect.task import Arrivals, Scores, Task

@@ -8,7 +8,7 @@ import torch
 from torch.distributions import Dirichlet, kl_divergence
 from torch.nn.functional import one_hot
 
-from straynode.detect.classifier import as_scores, logits_of, trained, view_of
+from straynode.detect.classifier import as_scores, feed_of, logits_of, trained
 from straynode.detect.task import Scores, Task
 from straynode.files import Arrays
 from straynode.gnn.network import Network
@@ -29,15 +29,15 @@ def fit(task: Task, *, prior_weight: float = 0.001, teacher_weight: float = 1.0)
     - teacher_weight * epoch / epochs * KL(p || a plain GCN's softmax), over all nodes.
     """
     teacher = _teacher_log_probabilities(task)
-    view = view_of(task, **STUDENT)
-    prior = view.tensor(kernel_prior(task.graph, task.train))
+    feed = feed_of(task, **STUDENT)
+    prior = feed.tensor(kernel_prior(task.graph, task.train))
     classes = len(task.graph.classes)
     everyone = np.arange(len(task.graph))
 
     def loss_on(labelled: np.ndarray) -> Loss:
         def loss(step: Step) -> torch.Tensor:
             batch = step.draw(labelled)
-            targets = one_hot(view.tensor(task.graph.labels[batch]).long(), classes)
+            targets = one_hot(feed.tensor(task.graph.labels[batch]).long(), classes)
             error = expected_squared_error(_concentration(step.logits(batch)), targets)
             batch = step.draw(everyone)
             alpha = _concentration(step.logits(batch))
@@ -46,15 +46,15 @@ def fit(task: Task, *, prior_weight: float = 0.001, teacher_weight: float = 1.0)
                 Dirichlet(alpha, validate_args=False), Dirichlet(prior[batch], validate_args=False)
             )
             from_teacher = (mean * (mean.log() - teacher[batch])).sum(1)
-            ramp = step.epoch / view.spec.epochs
+            ramp = step.epoch / feed.spec.epochs
             pull = prior_weight * from_prior + teacher_weight * ramp * from_teacher
             return len(labelled) * error.mean() + len(everyone) * pull.mean()
 
         return loss
 
     validation = loss_on(task.validation) if len(task.validation) else None
-    student = Network(view, classes, task.seed)
-    return train(student, view, loss_on(task.train), validation, seed=task.seed).arrays()
+    student = Network(feed, classes, task.seed)
+    return train(student, feed, loss_on(task.train), validation, seed=task.seed).arrays()
 
 
 def score(state: Arrays, task: Task) -> Scores:
@@ -94,8 +94,8 @@ def kernel_prior(graph: Graph, train_nodes: np.ndarray) -> np.ndarray:
 
 
 def _teacher_log_probabilities(task: Task) -> torch.Tensor:
-    view = view_of(task, batch_norm=False, select="last")
-    return trained(task, view).predict(view).log_softmax(1)
+    feed = feed_of(task, batch_norm=False, select="last")
+    return trained(task, feed).predict(feed).log_softmax(1)
 
 
 def _concentration(logits: torch.Tensor) -> torch.Tensor:

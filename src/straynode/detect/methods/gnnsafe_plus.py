@@ -1,6 +1,6 @@
 """GNNSAFE++ (Wu et al., 2023): GNNSAFE, trained to give real outliers a high energy."""
 
-from straynode.detect.classifier import trained, view_of
+from straynode.detect.classifier import feed_of, trained
 from straynode.detect.energies import margin_loss, propagated_energy, real_outliers
 from straynode.detect.task import Scores, Task
 from straynode.files import Arrays
@@ -18,18 +18,18 @@ def fit(
     loss_keep: float = 0.5,
 ) -> Arrays:
     """Cross-entropy + `margin_loss`."""
-    view = view_of(task)
+    feed = feed_of(task)
     margins = margin_loss(
         task,
-        view,
-        real_outliers(task, view),
+        feed,
+        real_outliers(task, feed),
         weight=weight,
         margin_known=margin_known,
         margin_outlier=margin_outlier,
         steps=loss_steps,
         keep=loss_keep,
     )
-    return trained(task, view, margins).arrays()
+    return trained(task, feed, margins).arrays()
 
 
 def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:

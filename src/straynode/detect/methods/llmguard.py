@@ -1,6 +1,6 @@
 """LLMGuard's detector: GNNSAFE++'s loss, on outliers that an LLM wrote and linked to the graph."""
 
-from straynode.detect.classifier import trained, view_of
+from straynode.detect.classifier import feed_of, trained
 from straynode.detect.energies import attached, margin_loss, propagated_energy
 from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
@@ -24,18 +24,18 @@ def fit(
     """
     if task.outliers is None or not len(task.outliers.features):
         raise InputError("llmguard has no synthetic outliers to train on: it needs an LLM")
-    view = view_of(task)
+    feed = feed_of(task)
     margins = margin_loss(
         task,
-        view,
-        attached(task, view, task.outliers),
+        feed,
+        attached(task, feed, task.outliers),
         weight=weight,
         margin_known=margin_known,
         margin_outlier=margin_outlier,
         steps=loss_steps,
         keep=loss_keep,
     )
-    return trained(task, view, margins).arrays()
+    return trained(task, feed, margins).arrays()
 
 
 def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:

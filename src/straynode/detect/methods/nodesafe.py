@@ -2,7 +2,7 @@
 
 import torch
 
-from straynode.detect.classifier import trained, view_of
+from straynode.detect.classifier import feed_of, trained
 from straynode.detect.energies import propagated_energy
 from straynode.detect.spread import norm_spread, sum_spread
 from straynode.detect.task import Scores, Task
@@ -21,7 +21,7 @@ def fit(
         weight = spread_weight if step.epoch > warm_up else 0
         return weight * (norm_spread(logits) + sum_spread(logits))
 
-    return trained(task, view_of(task, dropout=dropout), penalty).arrays()
+    return trained(task, feed_of(task, dropout=dropout), penalty).arrays()
 
 
 def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:

@@ -2,7 +2,7 @@
 
 import torch
 
-from straynode.detect.classifier import trained, view_of
+from straynode.detect.classifier import feed_of, trained
 from straynode.detect.energies import margin_loss, propagated_energy, real_outliers
 from straynode.detect.spread import norm_spread, sum_spread
 from straynode.detect.task import Scores, Task
@@ -29,11 +29,11 @@ def fit(
     U is `norm_spread` of the training nodes and outliers together, and after epoch `warm_up` also
     `sum_spread` of each.
     """
-    view = view_of(task, dropout=dropout)
-    outliers = real_outliers(task, view)
+    feed = feed_of(task, dropout=dropout)
+    outliers = real_outliers(task, feed)
     margins = margin_loss(
         task,
-        view,
+        feed,
         outliers,
         weight=weight,
         margin_known=margin_known,
@@ -44,13 +44,13 @@ def fit(
 
     def penalty(step: Step) -> torch.Tensor:
         known = step.logits(step.draw(task.train))
-        outlying = step.logits(step.draw(outliers.nodes), outliers.view)
+        outlying = step.logits(step.draw(outliers.nodes), outliers.feed)
         spread = norm_spread(torch.cat([known, outlying]))
         if step.epoch > warm_up:
             spread = spread + sum_spread(known) + sum_spread(outlying)
         return margins(step) + spread_weight * spread
 
-    return trained(task, view, penalty).arrays()
+    return trained(task, feed, penalty).arrays()
 
 
 def score(state: Arrays, task: Task, *, steps: int = 2, keep: float = 0.5) -> Scores:

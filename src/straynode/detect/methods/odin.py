@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from straynode.detect.classifier import as_scores, doubt, restored, view_of
+from straynode.detect.classifier import as_scores, doubt, feed_of, restored
 from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
 from straynode.files import Arrays
@@ -20,12 +20,12 @@ def score(
     """
     if temperature <= 0:
         raise InputError(f"odin's temperature must be above 0, not {temperature}")
-    view = view_of(task)
-    network = restored(state, task, view).requires_grad_(False)
-    features = view.features.detach().requires_grad_()
-    logits = network(view, features)
-    scored = logits[view.tensor(np.setdiff1d(np.arange(len(task.graph)), task.labelled))]
+    feed = feed_of(task)
+    network = restored(state, task, feed).requires_grad_(False)
+    features = feed.features.detach().requires_grad_()
+    logits = network(feed, features)
+    scored = logits[feed.tensor(np.setdiff1d(np.arange(len(task.graph)), task.labelled))]
     loss = cross_entropy(scored / temperature, scored.argmax(1), reduction="sum")
     (gradient,) = torch.autograd.grad(loss, features)
-    nudged = torch.where(gradient < 0, 1.0, -1.0).mul_(epsilon).add_(view.features)
-    return as_scores(doubt(network(view, nudged) / temperature), logits)
+    nudged = torch.where(gradient < 0, 1.0, -1.0).mul_(epsilon).add_(feed.features)
+    return as_scores(doubt(network(feed, nudged) / temperature), logits)

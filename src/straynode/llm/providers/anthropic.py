@@ -7,9 +7,9 @@ from typing import Any
 
 import anthropic
 
+from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
 from straynode.llm.batches import BatchProvider, wait_until
 from straynode.llm.hosted import Json
-from straynode.llm.job import CUT_OFF, REFUSED, Completion
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers

@@ -7,9 +7,9 @@ from itertools import takewhile
 import openai
 
 from straynode.fingerprint import fingerprint
+from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
 from straynode.llm.batches import BatchFailed, BatchProvider
 from straynode.llm.hosted import Json
-from straynode.llm.job import CUT_OFF, REFUSED, Completion
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers

@@ -2,8 +2,8 @@
 
 import openai
 
+from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
 from straynode.llm.hosted import HostedProvider, Json
-from straynode.llm.job import CUT_OFF, REFUSED, Completion
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers

@@ -15,9 +15,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from straynode.errors import InputError
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
+from straynode.llm.assignment import CUT_OFF, Assignment, Completion
 from straynode.llm.decoding import Decoder, Row
 from straynode.llm.estimates import output_tokens
-from straynode.llm.job import CUT_OFF, Completion, Job
 from straynode.llm.packed import PackedModel
 from straynode.llm.prices import Tokens
 from straynode.llm.schemas import Schema
@@ -54,27 +54,27 @@ class Provider:
         self.decoder = Decoder(self.model, spec.concurrency, banned)
         self.marker = re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
-    def answer(self, job: Job) -> None:
-        job.attempts = min(job.attempts, MOST_ATTEMPTS)
-        while keys := list(islice(filter(job.is_open, job.requests), TOKENIZED_AT_ONCE)):
-            rows = [row for key in keys if (row := self._row(job, key))]
-            job.check_failures()
+    def answer(self, work: Assignment) -> None:
+        work.attempts = min(work.attempts, MOST_ATTEMPTS)
+        while keys := list(islice(filter(work.is_open, work.requests), TOKENIZED_AT_ONCE)):
+            rows = [row for key in keys if (row := self._row(work, key))]
+            work.check_failures()
             clock = time.monotonic()
             for finished in self.decoder.run(rows):
                 seconds, clock = time.monotonic() - clock, time.monotonic()
                 completions = [self._completion(row) for row in finished]
                 for row, completion in zip(finished, completions, strict=True):
-                    job.hand_in(row.key, completion, seconds / len(finished))
-                job.ledger.settle(None, 0.0, [completion.tokens for completion in completions])
-                job.check_failures()
+                    work.hand_in(row.key, completion, seconds / len(finished))
+                work.ledger.settle(None, 0.0, [completion.tokens for completion in completions])
+                work.check_failures()
 
-    def _row(self, job: Job, key: str) -> Row | None:
-        request, attempt = job.requests[key], len(job.problems.get(key, []))
+    def _row(self, work: Assignment, key: str) -> Row | None:
+        request, attempt = work.requests[key], len(work.problems.get(key, []))
         prompt = self._encode(request.system, request.prompt)
-        limit = min(job.token_limit(key), self.model.context - len(prompt))
+        limit = min(work.token_limit(key), self.model.context - len(prompt))
         if limit < request.max_tokens:
             problem = f"the request is longer than the model's {self.model.context} tokens"
-            job.reject(key, problem, final=True)
+            work.reject(key, problem, final=True)
             return None
         grammar = self.grammars.compile_json_schema(
             json.dumps(_bound_patterns(request.schema)), any_whitespace=False

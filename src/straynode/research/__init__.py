@@ -1,0 +1,1 @@
+"""The researcher's wing: splits, metrics, the shift methods, and the papers' tables."""
