@@ -84,7 +84,7 @@ class Annotator:
         return standardised(self.features)
 
     @cached_property
-    def _view(self) -> Feed:
+    def _feed(self) -> Feed:
         stage = {"epochs": STAGE_EPOCHS, "learning_rate": self.settings["llmttt_learning_rate"]}
         spec = NetworkSpec.model_validate(dict(self.network) | stage)
         return Feed(self.task.graph.adjacency, self._features, spec)
