@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -53,6 +54,15 @@ def test_every_rule_declares_threads_memory_and_runtime():
                 assert all(word in rule for word in ("threads:", "mem_mb=", "runtime=")), rule
 
 
+@pytest.mark.parametrize(("gpu", "more"), [(0, ""), (1, ":ngpus=1")])
+def test_pbs_hears_of_gpus_only_from_jobs_that_need_one(tmp_path, gpu, more):
+    profile = yaml.safe_load((ROOT / "profiles" / "cluster-generic" / "config.yaml").read_text())
+    resources = SimpleNamespace(mem_mb=500, runtime=2, gpu=gpu)
+    submit = profile["cluster-generic-submit-cmd"].format(rule="r", threads=2, resources=resources)
+    asked = run(["sh", "-c", f"echo {submit}"], tmp_path)
+    assert f" -l select=1:ncpus=2:mem=500mb{more} -l walltime=120\n" in asked
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(
     not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs Slurm's daemons, and root"
@@ -86,8 +96,8 @@ def test_a_generic_scheduler_gives_them_too_and_is_asked_for_gpus(plain, clean, 
     run(command, plain.folder, PATH=f"{qsub.parent}{os.pathsep}{os.environ['PATH']}")
     assert plain.rows() == clean[0]
     asked = (plain.folder / "asked").read_text()
-    gpus = dict(re.findall(r"-N (\w+) .*:ncpus=\d:mem=\d+mb:ngpus=(\d) -l walltime=\d+ ", asked))
-    assert {rule for rule, count in gpus.items() if count == "1"} == {"embed_nodes"}
+    gpus = dict(re.findall(r"-N (\w+) .*:ncpus=\d:mem=\d+mb(\S*) -l walltime=\d+ ", asked))
+    assert {rule: more for rule, more in gpus.items() if more} == {"embed_nodes": ":ngpus=1"}
     assert "synthesize_outliers" in gpus
 
 
