@@ -6,8 +6,7 @@ from typing import Any
 
 from straynode.cli import options
 from straynode.errors import InputError
-
-PROVIDERS = ("anthropic", "openai", "openai-compatible", "transformers")
+from straynode.llm.spec import ADDRESSES, PROVIDERS
 
 
 def add_options(group: _ActionsContainer, budget: str) -> None:
@@ -37,8 +36,8 @@ def definition(asked: Namespace, settings: dict[str, Any]) -> dict[str, Any]:
     provider, _, model = asked.llm.partition(":")
     if provider not in PROVIDERS or not model:
         raise InputError(f"--llm must be PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}")
-    if provider == "openai-compatible" and not asked.base_url:
-        raise InputError("--llm openai-compatible:MODEL needs --base-url")
+    if provider not in ("transformers", *ADDRESSES) and not asked.base_url:
+        raise InputError(f"--llm {provider}:MODEL needs --base-url")
     model = options.model(model) if provider == "transformers" else model
     spec = {"provider": provider, "model": model} | options.given(asked, "base_url")
     return {"llms": {asked.llm: spec}}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -11,6 +11,9 @@ from straynode.errors import InputError
 from straynode.fingerprint import model_identity
 from straynode.llm.prices import Price, Tokens, listed_cost, summed, total_cost
 
+# Each has a module of its name in providers/.
+ProviderName = Literal["transformers", "openai", "anthropic", "openai-compatible"]
+PROVIDERS = sorted(get_args(ProviderName))
 # The paid services. Their SDKs read variables that start with the name in capitals.
 ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -21,7 +24,7 @@ class LLMSpec(BaseModel):
     # A key pasted into the wrong field must not be echoed in the error.
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
-    provider: Literal["transformers", "openai", "anthropic", "openai-compatible"] = Field(
+    provider: ProviderName = Field(
         "transformers", description="Who runs the model; `transformers` is this machine."
     )
     model: str = Field(
@@ -38,13 +41,15 @@ class LLMSpec(BaseModel):
         "ANTHROPIC_API_KEY for those services, and no key for `openai-compatible`.",
     )
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
-        None, description="How long a hosted model reasons. By default the provider decides."
+        None,
+        description="How long a hosted model reasons; `none` is as little as it can. "
+        "By default the provider decides.",
     )
     reasoning_tokens: int | None = Field(
         None,
         ge=0,
         description="Output tokens allowed for reasoning, on top of the reply's. By default "
-        f"{DEFAULT_REASONING_TOKENS} for OpenAI, Anthropic or any `effort` but `none`.",
+        f"{DEFAULT_REASONING_TOKENS} for a model that reasons.",
     )
     price: Price | None = Field(None, description="Replaces the price that genai-prices lists.")
     batch: bool = Field(
@@ -79,7 +84,7 @@ class LLMSpec(BaseModel):
                 )
             return self
         if not self.address:
-            raise ValueError("the provider openai-compatible needs `base_url`")
+            raise ValueError(f"the provider {self.provider} needs `base_url`")
         url = urlsplit(self.address)
         if url.scheme not in ("http", "https") or not url.hostname or url.username or url.query:
             raise ValueError("`base_url` must be an http(s) address without a password or a query")
