@@ -9,6 +9,7 @@
 import base64
 import hashlib
 import json
+import math
 import random
 import re
 import socket
@@ -40,6 +41,47 @@ ERRORS = {
     "500": (500, "api_error", "Something broke."),
     "529": (529, "overloaded_error", "Overloaded."),
     "quota": (429, "insufficient_quota", "You exceeded your current quota."),
+    "usage limit": (
+        400,
+        "invalid_request_error",
+        "You have reached your specified API usage limits.",
+    ),
+    "workspace limit": (
+        400,
+        "invalid_request_error",
+        "You have reached your specified workspace API usage limits.",
+    ),
+    "no credit": (400, "invalid_request_error", "Your credit balance is too low."),
+    "402": (402, "billing_error", "Check your payment details."),
+    "tier limit": (429, "rate_limit_error", "Access resumes next month."),
+    "project limit": (429, "invalid_request_error", "Raise it in the settings."),
+    "gateway budget": (400, "budget_exceeded", "Max budget: 5"),
+    "on hold": (400, "invalid_request_error", "This organization is disabled."),
+    "temperature": (400, "invalid_request_error", "Only the default value is supported."),
+    "flagged": (400, "invalid_request_error", "Flagged; see https://example.com/guides/reasoning"),
+    "echo": (422, "validation_error", "Too long: 'billing_errors, insufficient_quota'"),
+}
+ERROR_FIELDS = {
+    "tier limit": {"details": {"error_code": "enforced_spend_limit_reached"}},
+    "project limit": {"code": "organization_usage_limit_exceeded"},
+    "on hold": {"details": {"error_code": "organization_on_hold"}},
+    "temperature": {"code": "unsupported_value", "param": "temperature"},
+    "flagged": {"code": "invalid_prompt"},
+    "effort": {"code": "unsupported_value", "param": "reasoning.effort"},
+}
+# By path, what a model says to a setting for thinking that it lacks.
+REFUSED_EFFORTS = {"/responses": "effort", "/messages": "thinking", "/chat/completions": "think"}
+ERRORS |= {
+    "effort": (400, "invalid_request_error", "That value is not supported with this model."),
+    "thinking": (400, "invalid_request_error", "This thinking.type is not supported."),
+    "think": (400, "api_error", "The model does not support thinking"),
+}
+# As Anthropic documents them. None stands for a request with no setting.
+CLAUDE_EFFORTS = {None, "low", "medium", "high", "xhigh", "max"}
+EFFORTS = {
+    "claude-sonnet-5-5": CLAUDE_EFFORTS | {"between_tools"},
+    "claude-opus-5-5": CLAUDE_EFFORTS,
+    "claude-haiku-4-5": {None, "disabled"},
 }
 
 
@@ -57,6 +99,17 @@ class Call:
     time: float
     input_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def effort(self):
+        """What the request says about thinking, in any protocol."""
+        holders = (self.body.get(name, {}) for name in ("reasoning", "output_config"))
+        said = [self.body.get("thinking", {}).get("type"), self.body.get("reasoning_effort")]
+        return next(filter(None, said + [holder.get("effort") for holder in holders]), None)
+
+    @property
+    def token_limit(self):
+        return self.body.get("max_tokens") or self.body["max_output_tokens"]
 
 
 def make_up(schema, rng):
@@ -97,6 +150,12 @@ class LLMServer:
     `fault(call)` chooses a call's fault instead: one of FAULTS or ERRORS, "garble", or None.
     `reply(call)` may return a reply (an object, or raw text) in place of the made-up one.
     Batches end once `hold_batches` is false. `requests` records the calls, batched ones too.
+
+    `efforts` lists by model the settings for thinking that it takes; other models take any.
+    Unless it is told not to, a model thinks for `thinking_tokens`, which count against the limit.
+    A chat reply shows that in the field `thoughts_in`: `reasoning` for Ollama, `content` for a
+    server with no parser, or None. `queue_tokens` is OpenAI's limit on an account's queued prompts,
+    and `upload_bytes` Anthropic's on a batch.
     """
 
     def __init__(
@@ -106,6 +165,11 @@ class LLMServer:
         self.fault, self.reply = fault, reply
         self.retry_after = {"retry-after-ms": "10"}
         self.hang_seconds = 5.0
+        self.efforts = dict(EFFORTS)
+        self.thinking_tokens, self.thoughts_in = 0, "reasoning"
+        self.queue_tokens = self.upload_bytes = math.inf
+        self.batch_error = None  # the code with which OpenAI fails every batch
+        self.cancel_batches = False
         self.hold_batches = False
         self.lose_batch_ids = 0  # so many creations succeed, and then drop the connection
         self.requests, self.batches, self.files = [], {}, {}
@@ -131,7 +195,9 @@ class LLMServer:
         with self.lock:
             tries = self._tries[system, prompt] = self._tries.get((system, prompt), 0) + 1
             rng = seeded(self.seed, system, prompt, tries)
-            if self.fault:
+            if call.effort not in self.efforts.get(body["model"], {call.effort}):
+                call.fault = REFUSED_EFFORTS[path]
+            elif self.fault:
                 call.fault = self.fault(call)
             elif rng.random() < self.fault_rate:
                 call.fault = rng.choice(self.faults)
@@ -146,50 +212,76 @@ class LLMServer:
             rng = seeded(call.body["model"], call.system, call.prompt, call.schema)
             reply = make_up(call.schema, rng)
         text = reply if isinstance(reply, str) else json.dumps(reply)
+        thinks = call.effort not in ("none", "disabled", "between_tools")
+        thinking = min(self.thinking_tokens * thinks, call.token_limit)
+        if thinking == call.token_limit:
+            call.fault, text = "cut", ""
         text = {"cut": text[: len(text) // 2], "refuse": ""}.get(call.fault, text)
         call.input_tokens = count_tokens(call.system + call.prompt)
-        call.output_tokens = count_tokens(text)
+        call.output_tokens = count_tokens(text) + thinking
         shapes = {"/responses": _response, "/chat/completions": _chat, "/messages": _message}
-        return {"id": "reply", "model": call.body["model"]} | shapes[call.path](call, text)
+        response = {"id": "reply", "model": call.body["model"]} | shapes[call.path](call, text)
+        if thinking and self.thoughts_in and "choices" in response:
+            thoughts = 'Perhaps {"text": "this"} would do.'
+            if self.thoughts_in == "content":
+                thoughts = f"<think>{thoughts}" + (text and f"</think>\n\n{text}")
+            response["choices"][0]["message"][self.thoughts_in] = thoughts
+        return response
 
     def create_batch(self, path, headers, items, metadata=None):
-        """Faults other than a bad reply or a 400 make an item expire."""
-        results = []
-        for name, body in items:
+        """An error is the item's result. Faults of the connection make it expire."""
+        results, error = [], self.batch_error
+        tokens = sum(count_tokens("".join(_question(path, body)[:2])) for _, body in items)
+        queued = sum(batch["tokens"] for batch in self.batches.values() if not self._ended(batch))
+        if tokens + queued > self.queue_tokens:
+            error = "token_limit_exceeded"
+        for name, body in [] if error else items:
             call = self.record(path, headers, body)
             answered = call.fault in (None, "cut", "refuse")
             results.append((name, self.respond(call) if answered else None, call.fault))
         with self.lock:
             name = f"batch_{len(self.batches)}"
             self.batches[name] = {"results": results[::-1], "time": time.time(), "tags": metadata}
+            self.batches[name] |= {"tokens": tokens, "error": error}
+            self.batches[name]["cancelled"] = self.cancel_batches
         return name
+
+    def _ended(self, batch):
+        return batch["error"] or not self.hold_batches
 
     def openai_batch(self, name):
         batch = self.batches[name]
         lines = {"output": [], "error": []}
         for item, response, fault in batch["results"]:
             line = {"custom_id": item, "response": None, "error": {"code": "batch_expired"}}
-            if response or fault == "400":
+            if response or fault in ERRORS:
                 answer = {
-                    "status_code": 200 if response else 400,
-                    "body": response or _error("400"),
+                    "status_code": 200 if response else ERRORS[fault][0],
+                    "body": response or _error(fault),
                 }
                 line |= {"response": answer, "error": None}
             lines["output" if response else "error"].append(json.dumps(line))
         shown = {"id": name, "created_at": int(batch["time"]), "metadata": batch["tags"]}
+        if batch["error"]:
+            errors = [{"code": batch["error"], "message": "It cannot be queued.", "line": None}]
+            return shown | {"status": "failed", "errors": {"object": "list", "data": errors}}
         if self.hold_batches:
             return shown | {"status": "in_progress"}
         for kind in filter(lines.get, lines):
             self.files[f"{name}_{kind}"] = "\n".join(lines[kind]).encode()
             shown[f"{kind}_file_id"] = f"{name}_{kind}"
+        if batch["cancelled"]:
+            return shown | {"status": "cancelled"}
         return shown | {"status": "expired" if lines["error"] else "completed"}
 
     def anthropic_batch(self, name):
         batch, ended = self.batches[name], not self.hold_batches
         counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
+        created = datetime.fromtimestamp(batch["time"], UTC).isoformat()
         return {
             "id": name,
-            "created_at": datetime.fromtimestamp(batch["time"], UTC).isoformat(),
+            "created_at": created,
+            "cancel_initiated_at": created if batch["cancelled"] else None,
             "processing_status": "ended" if ended else "in_progress",
             "request_counts": counts
             | {"succeeded" if ended else "processing": len(batch["results"])},
@@ -200,8 +292,8 @@ class LLMServer:
         lines = []
         for item, response, fault in self.batches[name]["results"]:
             result = {"type": "succeeded", "message": response} if response else {"type": "expired"}
-            if fault == "400":
-                result = {"type": "errored", "error": _error("400")}
+            if fault in ERRORS:
+                result = {"type": "errored", "error": _error(fault)}
             lines.append(json.dumps({"custom_id": item, "result": result}))
         return "\n".join(lines).encode()
 
@@ -220,7 +312,8 @@ def _question(path, body):
 
 def _error(fault, key=""):
     _, kind, message = ERRORS[fault]
-    return {"type": "error", "error": {"type": kind, "message": message.format(key=key)}}
+    error = {"type": kind, "message": message.format(key=key)} | ERROR_FIELDS.get(fault, {})
+    return {"type": "error", "error": error}
 
 
 def _response(call, text):
@@ -320,6 +413,8 @@ class _Handler(BaseHTTPRequestHandler):
             name = fake.create_batch("/responses", headers, items, body.get("metadata"))
             return self.confirm(fake.openai_batch(name))
         if path == "/messages/batches":
+            if size > fake.upload_bytes:
+                return self.send({"error": {"type": "request_too_large", "message": "Over."}}, 413)
             items = [(item["custom_id"], item["params"]) for item in body["requests"]]
             return self.confirm(
                 fake.anthropic_batch(fake.create_batch("/messages", headers, items))

@@ -24,6 +24,7 @@ class Completion:
     text: str
     tokens: Tokens
     problem: str | None = None
+    thought: bool = False
 
 
 @dataclass

@@ -16,6 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
 from straynode.llm.assignment import REJECTED
+from straynode.llm.failures import Failure, NotFound, Rejected, ServerError
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens
 from straynode.llm.spec import LLMSpec
@@ -24,21 +25,11 @@ T = TypeVar("T")
 
 FIRST_WAIT, LONGEST_WAIT, LONGEST_ASKED_WAIT = 0.25, 30.0, 900.0
 POLL_SECONDS = 0.02
-# Billing errors come as a 429 or a 400, and only their body tells them apart.
-BILLING_SIGNS = ("insufficient_quota", "billing_", "spend_limit", "credit balance")
 PLAIN_HEADERS = (
     *("host", "accept", "connection", "content-", "transfer-encoding", "user-agent"),
     *("anthropic-version", "x-stainless-"),
 )
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
-
-
-class Rejected(StraynodeError):
-    """The server will not take this request as it is."""
-
-
-class NotFound(StraynodeError):
-    """The server knows no such model, address or batch."""
 
 
 class _Stopped(Exception):
@@ -169,24 +160,32 @@ class Transport:
         text, key = str(message), self.spec.api_key()
         return " ".join((text.replace(key, "[key]") if key else text).split())[:300]
 
+    def error_for(self, failure: Failure) -> ServerError | None:
+        """The error that a failure amounts to, or None if it is worth another try."""
+        if failure.status == 401:  # the message may quote a part of the key
+            return ServerError(f"{self.spec.address} refused the API key (HTTP 401)", failure)
+        if failure.is_billing:
+            problem = f"the quota at {self.spec.address} is exhausted ({self._told(failure)})"
+            return ServerError(problem, failure)
+        if failure.is_about_request:
+            return Rejected(f"{REJECTED} ({self._told(failure)})", failure)
+        return None if failure.is_passing else self.cannot_serve(failure)
+
+    def cannot_serve(self, failure: Failure) -> ServerError:
+        problem = f"{self.spec.address} cannot serve {self.spec.model} ({self._told(failure)})"
+        return (NotFound if failure.status == 404 else ServerError)(problem, failure)
+
+    def _told(self, failure: Failure) -> str:
+        return f"HTTP {failure.status}: {self.quote(failure.message)}"
+
     def _triage(self, response: httpx2.Response) -> str:
         """Describe an error that is worth another try, and raise on any other."""
-        status, address = response.status_code, self.spec.address
-        if status == 401:  # the body may quote a part of the key
-            raise StraynodeError(f"{address} refused the API key (HTTP 401)") from None
-        message = response.text
-        with suppress(ValueError, LookupError, TypeError):
-            message = response.json()["error"]["message"]
-        problem = f"HTTP {status}: {self.quote(message)}"
-        if status == 402 or any(sign in response.text for sign in BILLING_SIGNS):
-            raise StraynodeError(f"the quota at {address} is exhausted ({problem})") from None
-        if status in (400, 413, 422):
-            raise Rejected(f"{REJECTED} ({problem})") from None
-        transient = status in (408, 409, 429) or status >= 500
-        if not transient or response.headers.get("x-should-retry") == "false":
-            kind = NotFound if status == 404 else StraynodeError
-            raise kind(f"{address} cannot serve {self.spec.model} ({problem})") from None
-        return problem
+        failure = Failure.read(response.status_code, response.text)
+        if error := self.error_for(failure):
+            raise error from None
+        if response.headers.get("x-should-retry") == "false":
+            raise self.cannot_serve(failure) from None
+        return self._told(failure)
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

@@ -9,24 +9,37 @@ import anthropic
 
 from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
 from straynode.llm.batches import BatchProvider, wait_until
+from straynode.llm.failures import Failure
 from straynode.llm.hosted import Json
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers
 from straynode.llm.spec import LLMSpec
+from straynode.llm.thinking import Level
 from straynode.llm.transport import connect
 
 PROBLEMS = {"end_turn": None, "max_tokens": CUT_OFF, "refusal": REFUSED}
+THINKING_OFF = {"none": "disabled", "between_tools": "between_tools"}
+# A batch's errors come without the status that they would have on their own. The rest are passing.
+STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
 
 
 class Provider(BatchProvider):
     sdk = anthropic
+    # Sonnet 5.5 turns thinking off with `between_tools`, and Opus 5.5 cannot turn it off.
+    least_efforts = ("between_tools", "low")
 
     def __init__(self, spec: LLMSpec) -> None:
         super().__init__(spec)
         self.client = connect(anthropic.Anthropic, spec)
 
-    def body(self, request: Request, token_limit: int) -> Json:
+    def body(self, request: Request, token_limit: int, level: Level) -> Json:
         """The API has no temperature."""
         schema = for_servers(request.schema, enforced=())
         body: Json = {
@@ -38,10 +51,10 @@ class Provider(BatchProvider):
         if request.system:
             shared = {"type": "text", "text": request.system}
             body["system"] = [shared | {"cache_control": {"type": "ephemeral"}}]
-        if self.spec.effort == "none":
-            body["thinking"] = {"type": "disabled"}
-        elif self.spec.effort:
-            body["output_config"]["effort"] = self.spec.effort.replace("minimal", "low")
+        if level.effort in THINKING_OFF:
+            body["thinking"] = {"type": THINKING_OFF[level.effort]}
+        elif level.effort:
+            body["output_config"]["effort"] = level.effort.replace("minimal", "low")
         return body
 
     def send(self, body: Json) -> Json:
@@ -74,10 +87,14 @@ class Provider(BatchProvider):
     def has_ended(self, batch: str) -> bool:
         return self.client.messages.batches.retrieve(batch).processing_status == "ended"
 
-    def results(self, batch: str) -> Iterator[tuple[str, Json | str]]:
+    def was_cancelled(self, batch: str) -> bool:
+        return self.client.messages.batches.retrieve(batch).cancel_initiated_at is not None
+
+    def results(self, batch: str) -> Iterator[tuple[str, Json | Failure]]:
         for item in self.client.messages.batches.results(batch):
             result = item.result
             if result.type == "succeeded":
                 yield item.custom_id, result.message.to_dict()
-            elif result.type == "errored" and result.error.error.type == "invalid_request_error":
-                yield item.custom_id, result.error.error.message
+            elif result.type == "errored":
+                error = result.error.error
+                yield item.custom_id, Failure.read(STATUSES.get(error.type, 500), error.to_dict())

@@ -9,22 +9,25 @@ import openai
 from straynode.fingerprint import fingerprint
 from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
 from straynode.llm.batches import BatchFailed, BatchProvider
+from straynode.llm.failures import Failure
 from straynode.llm.hosted import Json
 from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers
 from straynode.llm.spec import LLMSpec
+from straynode.llm.thinking import Level
 from straynode.llm.transport import connect
 
 
 class Provider(BatchProvider):
     sdk = openai
+    least_efforts = ("minimal", "low", None)
 
     def __init__(self, spec: LLMSpec) -> None:
         super().__init__(spec)
         self.client = connect(openai.OpenAI, spec)
 
-    def body(self, request: Request, token_limit: int) -> Json:
+    def body(self, request: Request, token_limit: int, level: Level) -> Json:
         schema = for_servers(request.schema, enforced=("minItems", "maxItems"))
         body: Json = {
             "model": self.spec.model,
@@ -37,9 +40,10 @@ class Provider(BatchProvider):
             "prompt_cache_key": fingerprint(request.system),
             "store": False,
         }
-        if self.spec.effort:
-            body["reasoning"] = {"effort": self.spec.effort}
-        if not self.spec.reasoning_allowance:  # a model that reasons rejects a temperature
+        if level.effort:
+            body["reasoning"] = {"effort": level.effort}
+        # A model that reasons rejects a temperature.
+        if not level.allowance and level.effort in (None, "none"):
             body["temperature"] = request.temperature
         return body
 
@@ -91,15 +95,19 @@ class Provider(BatchProvider):
         status = self.client.batches.retrieve(batch).status
         return status in ("completed", "failed", "expired", "cancelled")
 
-    def results(self, batch: str) -> Iterator[tuple[str, Json | str]]:
+    def was_cancelled(self, batch: str) -> bool:
+        return self.client.batches.retrieve(batch).status == "cancelled"
+
+    def results(self, batch: str) -> Iterator[tuple[str, Json | Failure]]:
         ended = self.client.batches.retrieve(batch)
         if ended.status == "failed":
             errors = (ended.errors and ended.errors.data) or []
-            raise BatchFailed(errors[0].message if errors else "no reason was given")
+            reason = errors[0].to_dict() if errors else "no reason was given"
+            raise BatchFailed(Failure.read(400, reason))
         for file in filter(None, (ended.output_file_id, ended.error_file_id)):
             for item in map(json.loads, self.client.files.content(file).content.splitlines()):
                 response = item.get("response") or {}
                 if response.get("status_code") == 200:
                     yield item["custom_id"], response["body"]
-                elif response.get("status_code") in (400, 413, 422):
-                    yield item["custom_id"], response["body"]["error"]["message"]
+                elif status := response.get("status_code"):
+                    yield item["custom_id"], Failure.read(status, response.get("body"))

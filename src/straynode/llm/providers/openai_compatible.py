@@ -1,5 +1,7 @@
 """Any server that speaks OpenAI's Chat Completions: vLLM, llama.cpp, Ollama, a gateway."""
 
+import re
+
 import openai
 
 from straynode.llm.assignment import CUT_OFF, REFUSED, Completion
@@ -8,21 +10,25 @@ from straynode.llm.prices import Tokens
 from straynode.llm.request import Request
 from straynode.llm.schemas import for_servers
 from straynode.llm.spec import LLMSpec
+from straynode.llm.thinking import Level
 from straynode.llm.transport import connect
 
 # Small models need these enforced, or they run on to the token limit.
 ENFORCED = ("minLength", "maxLength", "minItems", "maxItems")
 PROBLEMS = {"length": CUT_OFF, "content_filter": REFUSED}
+# Servers without a parser for reasoning leave it in the text. The template may hold the first tag.
+INLINE_THOUGHTS = re.compile(r"(?!\s*\{).*?</think>|\s*<think>.*", re.DOTALL)
 
 
 class Provider(HostedProvider):
     sdk = openai
+    least_efforts = ("low", None)
 
     def __init__(self, spec: LLMSpec) -> None:
         super().__init__(spec)
         self.client = connect(openai.OpenAI, spec)
 
-    def body(self, request: Request, token_limit: int) -> Json:
+    def body(self, request: Request, token_limit: int, level: Level) -> Json:
         schema = for_servers(request.schema, ENFORCED)
         body: Json = {
             "model": self.spec.model,
@@ -37,8 +43,8 @@ class Provider(HostedProvider):
             "max_tokens": token_limit,
             "temperature": request.temperature,
         }
-        if self.spec.effort:
-            body["reasoning_effort"] = self.spec.effort
+        if level.effort:
+            body["reasoning_effort"] = level.effort
         return body
 
     def send(self, body: Json) -> Json:
@@ -53,4 +59,11 @@ class Provider(HostedProvider):
         )
         message = choice["message"]
         problem = REFUSED if message.get("refusal") else PROBLEMS.get(choice.get("finish_reason"))
-        return Completion(message.get("content") or "", tokens, problem)
+        text = message.get("content") or ""
+        inline = INLINE_THOUGHTS.match(text)
+        # Ollama and vLLM use the first field, and llama.cpp the second. Gateways may hide both.
+        apart = message.get("reasoning") or message.get("reasoning_content")
+        counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        never_began = problem == CUT_OFF and "{" not in text
+        thought = bool(inline or apart or counted or never_began)
+        return Completion(text[inline.end() :] if inline else text, tokens, problem, thought)
