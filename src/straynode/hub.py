@@ -82,15 +82,38 @@ def load_from_folder(loader: Any, folder: Path, model: str, **options: Any) -> A
     return loaded
 
 
+def load_chat_tokenizer(model: str, revision: str) -> Any:
+    from transformers import AutoTokenizer
+
+    tokenizer = load_pretrained(AutoTokenizer, model, revision)
+    if not tokenizer.chat_template:
+        raise InputError(f"{model} has no chat template: choose an instruction-tuned model")
+    return tokenizer
+
+
+def check_model(folder: Path, model: str, *, generates: bool) -> None:
+    """Raise what loading would, as far as that shows without reading the weights."""
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoTokenizer
+
+    config = load_from_folder(AutoConfig, folder, model)
+    load_from_folder(AutoTokenizer, folder, model)
+    with loading(model):
+        if generates and type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+            raise ValueError(f"a {config.model_type} model is no causal language model")
+        if not any(any(folder.glob(name)) for names in WEIGHTS for name in names):
+            raise OSError(f"{folder} holds no weights")
+
+
 @contextmanager
 def loading(model: str) -> Iterator[None]:
-    """Turns what a missing or damaged file raises into one line."""
+    """Turns what a missing or damaged file, or a missing library, raises into one line."""
     from safetensors import SafetensorError
 
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"cannot load model {model!r}: {str(error).splitlines()[0]}") from error
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"cannot load model {model!r}: {cause}") from error
 
 
 def unfinished(model: str) -> InputError:

@@ -8,12 +8,17 @@ import numpy as np
 from safetensors import SafetensorError
 
 from straynode.config import Dataset
+from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
 from straynode.files import read_arrays, read_json
 from straynode.graph.catalog import CATALOG
 from straynode.graph.classes import known_class_indices
+from straynode.hub import check_model, load_chat_tokenizer, model_folder
 from straynode.llm.spec import LLMSpec
 from straynode.store.plan import Artifact
+from straynode.workflow.resources import local_models
+
+GENERATING_ROLES = ("llm", "tuning", "instructglm")
 
 
 def classes_of(dataset: Dataset, graph: Artifact) -> Sequence[str] | None:
@@ -64,7 +69,23 @@ def check_word2vec() -> None:
 
 
 def check_llms(pending: Iterable[Artifact]) -> None:
-    """Each LLM that is about to be asked must have its key and its price."""
-    for artifact in pending:
-        if "llm" in artifact.context:
-            LLMSpec.model_validate(artifact.context["llm"]).check_ready()
+    """Each LLM that is about to be asked must have its key and its price.
+
+    If a server is among them, which may charge, every local model of the run must load too.
+    """
+    jobs = list(pending)
+    llms = [LLMSpec.model_validate(job.context["llm"]) for job in jobs if "llm" in job.context]
+    for llm in llms:
+        llm.check_ready()
+    if any(llm.hosted and not llm.replay for llm in llms):
+        users = {(role, *name): job for job in jobs for role, name in local_models(job).items()}
+        for (role, model, revision), job in users.items():
+            if role == "encoder":
+                from straynode.encode.layout import read_layout
+
+                folder = read_layout(EncoderSpec(**job.context[role])).body
+            else:
+                folder = model_folder(model, revision)
+            check_model(folder, model, generates=role in GENERATING_ROLES)
+            if role == "llm":
+                load_chat_tokenizer(model, revision)

@@ -10,11 +10,10 @@ import numpy as np
 import torch
 import xgrammar
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
-from straynode.errors import InputError
 from straynode.hardware import device, fast_dtype
-from straynode.hub import load_pretrained
+from straynode.hub import load_chat_tokenizer, load_pretrained
 from straynode.llm.assignment import CUT_OFF, Assignment, Completion
 from straynode.llm.decoding import Decoder, Row
 from straynode.llm.estimates import output_tokens
@@ -35,11 +34,7 @@ FIXED_DATE = date(2026, 1, 1)
 class Provider:
     def __init__(self, spec: LLMSpec) -> None:
         self.spec = spec
-        self.tokenizer = load_pretrained(AutoTokenizer, spec.model, spec.revision)
-        if not self.tokenizer.chat_template:
-            raise InputError(
-                f"{spec.model} has no chat template: choose an instruction-tuned model"
-            )
+        self.tokenizer = load_chat_tokenizer(spec.model, spec.revision)
         model = load_pretrained(AutoModelForCausalLM, spec.model, spec.revision, dtype=fast_dtype())
         self.model = PackedModel(model.to(device()).eval())
         vocabulary = xgrammar.TokenizerInfo.from_huggingface(
