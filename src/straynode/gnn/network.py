@@ -72,11 +72,14 @@ class Network(nn.Module):
         self,
         first: torch.Tensor,
         operators: Sequence[Operator],
-        typical: Sequence[np.ndarray] = (),
+        typical: Sequence[np.ndarray | slice] = (),
+        *,
+        tracked: bool = True,
     ) -> torch.Tensor:
         """From the first layer's output to the last layer's input.
 
         `typical` gives each layer the rows that set batch norm's statistics; by default, all do.
+        With `typical`, the running statistics stay as they are unless the pass is `tracked`.
         """
         values = first
         for depth, norm in enumerate(self.norms):
@@ -84,8 +87,11 @@ class Network(nn.Module):
                 values = self.layers[depth](operators[depth - 1], values)
             if not isinstance(norm, nn.BatchNorm1d):
                 values = values.relu()  # Not in place: validation and training share `first`.
-            elif typical:
-                values = _normalise_like(norm, values, values[typical[depth]]).relu_()
+            elif typical and self.training:
+                sample = values[typical[depth]]
+                if tracked:
+                    norm(sample.detach())
+                values = _normalise_like(norm, values, sample).relu_()
             else:
                 values = norm(values).relu_()
             values = self.dropout(values)
@@ -108,8 +114,6 @@ class Network(nn.Module):
 def _normalise_like(
     norm: nn.BatchNorm1d, values: torch.Tensor, sample: torch.Tensor
 ) -> torch.Tensor:
-    with torch.no_grad():
-        norm(sample)  # Updates the running statistics.
     variance, mean = torch.var_mean(sample, dim=0, correction=0)
     scale = norm.weight * (variance + norm.eps).rsqrt()
     return torch.addcmul(norm.bias - mean * scale, values, scale)

@@ -1,13 +1,15 @@
 """What a loss sees of the network: logits for the nodes that it asks for."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 
 from straynode.gnn.feed import DGL_BACKBONES, Feed
-from straynode.gnn.network import Network
+from straynode.gnn.network import Network, seeded
 
 TYPICAL_NODES = 1024
 
@@ -33,6 +35,19 @@ class Step:
         self._rng = rng
         self._first = first
         self._hidden: dict[Feed, torch.Tensor] = {}
+        self._aside = False
+
+    @contextmanager
+    def aside(self, seed: int) -> Iterator["Step"]:
+        """This step for an added loss term, which can then change training only by its gradient.
+
+        Its passes leave batch norm's running statistics alone, and draw from random streams of
+        their own. Nodes appended to the training graph are normalised as the others are.
+        """
+        step = copy.copy(self)
+        step._aside, step._rng = True, np.random.default_rng([seed, self.epoch, 1])
+        with seeded(int(step._rng.integers(2**63))):
+            yield step
 
     def draw(self, nodes: np.ndarray) -> np.ndarray:
         """All of `nodes` in full-batch training, and a random batch of them when sampling."""
@@ -57,7 +72,10 @@ class Step:
                 )
         if feed not in self._hidden:
             middle = [feed.operator] * (len(layers) - 2)
-            self._hidden[feed] = self.network.hidden(self._first[feed], middle)
+            typical = [slice(len(self.feed.features))] * (len(layers) - 1) if self._aside else []
+            self._hidden[feed] = self.network.hidden(
+                self._first[feed], middle, typical, tracked=not self._aside
+            )
         return layers[-1](feed.rows(nodes), self._hidden[feed])
 
     def propagated(
@@ -79,7 +97,7 @@ class Step:
         layers, matrix = self.network.layers, feed.operator.matrix
         # A batch's own statistics would centre away what sets its nodes, outliers above all, apart
         # from the rest. So batch norm reads nodes drawn from the whole graph.
-        size = len(feed.features)
+        size = len(self.feed.features)
         count = min(size, TYPICAL_NODES) if self.network.training and feed.spec.batch_norm else 0
         targets = np.concatenate([nodes, self._rng.choice(size, count, replace=False)])
         sources, operators = feed.field(matrix, targets, len(layers) - 1, self._rng)
@@ -93,5 +111,5 @@ class Step:
             first = layers[0](operator, feed.features[sources])
         else:
             first = layers[0](None, feed.first_hop.index_select(0, feed.tensor(sources)))
-        hidden = self.network.hidden(first, operators[:-1], typical)
+        hidden = self.network.hidden(first, operators[:-1], typical, tracked=not self._aside)
         return layers[-1](operators[-1], hidden)[: len(nodes)]

@@ -94,7 +94,14 @@ def fit_classifier(
     With no validation nodes, the last epoch is kept.
     """
     supervised = label_loss(labels, train_nodes)
-    loss = supervised if penalty is None else lambda step: supervised(step) + penalty(step)
+
+    def loss(step: Step) -> torch.Tensor:
+        value = supervised(step)
+        if penalty is None:
+            return value
+        with step.aside(seed) as aside:
+            return value + penalty(aside)
+
     rule = error_rate if feed.spec.select == "accuracy" else label_loss
     validation = rule(labels, validation_nodes) if len(validation_nodes) else None
     network = Network(feed, classes, seed)
