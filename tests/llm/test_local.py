@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from support.hosted_llm import SCHEMA, questions
@@ -10,7 +11,8 @@ from straynode.hub import load_pretrained
 from straynode.llm.client import LLM
 from straynode.llm.packed import PackedModel
 from straynode.llm.providers import transformers as local
-from straynode.llm.request import Request
+from straynode.llm.request import ODDS, Request
+from straynode.llm.schemas import fixed_list, record
 from straynode.llm.spec import LLMSpec
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -71,6 +73,19 @@ def test_a_reply_depends_on_its_request_and_not_on_the_batch(folder, tmp_path, m
     assert len({str(reply) for reply in together}) == len(requests)
     monkeypatch.delattr(local, "Provider")  # cached replies load nothing
     assert local_llm(folder, tmp_path / "a").ask(requests) == together
+
+
+def test_a_closed_question_is_answered_with_its_likeliest_option(folder, tmp_path):
+    options = ["card", "card lost", "card fee", "I/O", 'a "b" \\', "数学", "é\tx", "<|im_end|>"]
+    option, note = {"type": "string", "enum": options}, {"type": "string", "maxLength": 6}
+    schemas = [record(it=option), record(it=option, note=note), record(it=fixed_list(option, 2))]
+    requests = [Request("Choose.", f"Text {n * 'ab '}", s, 60) for n in range(8) for s in schemas]
+    replies = local_llm(folder, tmp_path / "a", max_failed_share=0).ask(requests)
+    assert replies == local_llm(folder, tmp_path / "b", concurrency=1).ask(requests[::-1])[::-1]
+    chosen = [np.ravel(reply["it"])[0] for reply in replies]
+    assert chosen == [options[np.argmax(reply[ODDS])] for reply in replies]
+    assert len(set(chosen)) > 3
+    assert np.exp([reply[ODDS] for reply in replies]).sum(1) == pytest.approx(1, abs=1e-3)
 
 
 def test_what_does_not_fit_is_left_out_and_never_patched(folder, tmp_path):

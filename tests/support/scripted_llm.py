@@ -1,5 +1,10 @@
+from straynode.llm.spec import LLMSpec
+
+
 class ScriptedLLM:
     """Answers each request with `answer(request)`, and keeps the requests."""
+
+    spec = LLMSpec(provider="openai", model="scripted")
 
     def __init__(self, answer):
         self.answer = answer

@@ -8,7 +8,7 @@ from straynode.errors import StraynodeError
 from straynode.llm.cache import Entry, ReplyCache
 from straynode.llm.ledger import Ledger
 from straynode.llm.prices import Tokens
-from straynode.llm.request import Request
+from straynode.llm.request import ODDS, Request
 from straynode.llm.schemas import parse_reply
 
 CUT_OFF = "the reply was cut off at the token limit"
@@ -25,6 +25,7 @@ class Completion:
     tokens: Tokens
     problem: str | None = None
     thought: bool = False
+    odds: list[float] | None = None  # a local model's, for a closed question
 
 
 @dataclass
@@ -64,6 +65,8 @@ class Assignment:
             reply = parse_reply(completion.text, self.requests[key].schema)
         except ValueError as error:
             return self.reject(key, str(error))
+        if completion.odds:
+            reply[ODDS] = completion.odds
         entry = Entry(reply, completion.tokens, round(seconds, 4))
         self.cache.put(key, entry)
         return self._finish(key, entry)

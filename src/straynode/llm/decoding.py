@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 import torch
 import xgrammar
 
+from straynode.llm.choices import Choice, weigh
 from straynode.llm.packed import Memory, PackedModel
 
 # For keys and values on the CPU: with it, a model of 1.7B parameters stays under 6 GB.
@@ -25,12 +27,16 @@ class Row:
     grammar: xgrammar.CompiledGrammar
     temperature: float
     random: np.random.Generator
+    choice: Choice | None = None
+    odds: list[float] | None = None  # the log probability of each option of the choice
     output: list[int] = field(default_factory=list)
     complete: bool = False
     stored: int = 0  # tokens whose keys and values are in the slot
 
-    def start(self) -> None:
+    def start(self, opening: Sequence[int] = ()) -> None:
         self.matcher = xgrammar.GrammarMatcher(self.grammar, terminate_without_stop_token=True)
+        # A tokenizer that rewrites some character leaves the rest to the grammar.
+        self.output += takewhile(self.matcher.accept_token, opening)
         self._append_forced()
 
     def append(self, token: int) -> None:
@@ -86,7 +92,7 @@ class Decoder:
                 logits = self.model.forward(memory, first, starts, tokens).float().cpu()
                 logits[:, self.banned] = -torch.inf
                 _choose(stepping, logits)
-            else:  # the grammar left no choice, so nothing was stored
+            elif not stepping[0].choice:  # the grammar left no choice, so nothing was stored
                 prompts[first] = []
             if finished := [row for row in active if row.finished]:
                 _retire(active, memory, prompts)
@@ -99,7 +105,24 @@ class Decoder:
         if shared[slot] < row.stored:
             memory.copy(shared.index(row.stored), slot, row.stored)
         prompts[slot] = row.prompt
-        row.start()
+        row.start(self._likeliest(row, row.choice, slot, memory) if row.choice else ())
+
+    def _likeliest(self, row: Row, choice: Choice, slot: int, memory: Memory) -> list[int]:
+        """The opening of the likeliest option. What the slot holds of it is kept for the rest."""
+        held = row.prompt[: row.stored]
+
+        def logits_after(reply: list[int]) -> np.ndarray:
+            nonlocal held
+            tokens = row.prompt + reply
+            start, held = _common_length(held, tokens[:-1]), tokens
+            logits = self.model.forward(memory, slot, [start], [tokens[start:]])
+            return logits[0].float().cpu().numpy()
+
+        odds = weigh(choice.scored, logits_after)
+        opening = choice.openings[odds.argmax()]
+        row.odds = odds.round(4).tolist()
+        row.stored = _common_length(held, row.prompt + opening[:-1])
+        return opening
 
     def _room(self) -> int:
         """How many tokens' keys and values fit."""

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+# The key under which a local model's reply to a closed question has each option's log probability.
+ODDS = "log_probabilities"
+
 
 @dataclass(frozen=True)
 class Request:

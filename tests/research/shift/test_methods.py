@@ -12,6 +12,8 @@ from transformers import AutoTokenizer
 from straynode.encode.words import word2vec
 from straynode.errors import InputError
 from straynode.graph.model import adjacency
+from straynode.llm.request import ODDS
+from straynode.llm.spec import LLMSpec
 from straynode.research.shift.adaptation import adapt
 from straynode.research.shift.annotators import Annotator, soft_weights
 from straynode.research.shift.classifier import feed_of, train_classifier
@@ -20,7 +22,7 @@ from straynode.research.shift.instructions import Instructions
 from straynode.research.shift.multiview import classify
 from straynode.research.shift.multiview_features import multiview_features
 from straynode.research.shift.predictors import predict
-from straynode.research.shift.questions import Asker
+from straynode.research.shift.questions import Asker, annotate, explain
 from straynode.research.shift.selection import Pool, pagerank, post_filter, select
 from straynode.research.shift.spec import InstructSpec, QuestionSpec, Shift
 from straynode.research.shift.study import corrupted, study
@@ -102,6 +104,26 @@ def test_examples_and_summaries_show_training_labels_only():
 def test_splits_sample_the_same_test_nodes_where_they_can():
     other = replace(TASK, split=replace(TASK.split, ood_test=TASK.split.ood_test[::2]))
     assert set(TASK.test_nodes(10)[10:]) & set(other.split.ood_test) <= set(other.test_nodes(10))
+    assert TASK.test_nodes([0, 10]).tolist() == TASK.test_nodes(10)[10:].tolist()
+
+
+def test_a_local_model_that_always_names_one_class_is_read_by_its_probabilities():
+    def leaning(asked):
+        node = int(re.search(r'"n(\d+)"', asked.prompt)[1])
+        odds = log_softmax(np.eye(4)[GRAPH.labels[node]] * 3 + [6, 0, 0, 0]).tolist()
+        return {"categories": GRAPH.classes[:1], "explanation": "So.", ODDS: odds}
+
+    llm = ScriptedLLM(leaning)
+    llm.spec = LLMSpec(model="small")
+    asker = Asker(llm, PROMPTS, "notes", GRAPH.classes, QuestionSpec().model_dump())
+    task, nodes = replace(TASK, graph=replace(GRAPH, texts=GRAPH.ids)), list(range(len(GRAPH)))
+    for answers in (
+        predict(asker, task, nodes, few_shot=False, two_hop=False),
+        annotate(asker, GRAPH.ids),
+        explain(asker, GRAPH.ids),
+    ):
+        assert [answer.label for answer in answers] == GRAPH.labels.tolist()
+    assert len(llm.requests) == 3 * len(GRAPH)
 
 
 @pytest.mark.parametrize(("tie", "gain"), [(0.95, 0.1), (0.5, 0)])

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from datetime import date
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,6 +16,7 @@ from transformers import AutoModelForCausalLM
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_chat_tokenizer, load_pretrained
 from straynode.llm.assignment import CUT_OFF, Assignment, Completion
+from straynode.llm.choices import choice_in
 from straynode.llm.decoding import Decoder, Row
 from straynode.llm.estimates import output_tokens
 from straynode.llm.packed import PackedModel
@@ -82,7 +84,13 @@ class Provider:
             grammar=grammar,
             temperature=max(request.temperature, RETRY_TEMPERATURE if attempt else 0),
             random=np.random.default_rng([int(key, 16), attempt]),
+            choice=choice_in(request.schema, self._encode_reply),
         )
+
+    def _encode_reply(self, text: str) -> list[int]:
+        """After a line break, because some tokenizers start a text with a space."""
+        encode = partial(self.tokenizer.encode, add_special_tokens=False)
+        return encode(f"\n{text}", split_special_tokens=True)[len(encode("\n")) :]
 
     def _encode(self, system: str, prompt: str) -> list[int]:
         # Only the template may write the model's special tokens; a space disarms any others.
@@ -107,7 +115,7 @@ class Provider:
     def _completion(self, row: Row) -> Completion:
         text = b"".join(self.token_bytes[token] for token in row.output).decode(errors="replace")
         tokens = Tokens(len(row.prompt), len(row.output))
-        return Completion(text, tokens, None if row.complete else CUT_OFF)
+        return Completion(text, tokens, None if row.complete else CUT_OFF, odds=row.odds)
 
 
 def _bound_patterns(schema: Schema) -> Schema:

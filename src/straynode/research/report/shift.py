@@ -20,6 +20,7 @@ from straynode.research.report.shift_runs import (
     stand_ins,
     with_highest,
 )
+from straynode.research.shift.task import Sample, sample_sizes
 
 MEANING = (
     "Each classifier learns on one part of the graph. It is tested on like nodes (ID), and on "
@@ -41,7 +42,7 @@ PARTS = {"id": "ID", "ood": "OOD"}
 def sections(
     cells: list[dict[str, Any]],
     studies: list[dict[str, Any]],
-    test_sample: int | None,
+    test_sample: Sample,
     graph_sample: int | None,
 ) -> list[Section]:
     every_run = load_runs(cells)
@@ -52,7 +53,8 @@ def sections(
     if graph_sample:
         notes.append(f"Each graph was cut to at most {graph_sample:,} nodes.")
     if test_sample:
-        notes.append(f"LLM predictors were scored on up to {test_sample:,} nodes of each test set.")
+        sizes = "{:,} ID and {:,} OOD".format(*sample_sizes(test_sample))
+        notes.append(f"LLM predictors were scored on up to {sizes} test nodes.")
     blocks: list[Any] = [" ".join(notes)]
     runs = [run for run in every_run if run["test_nodes"]]
     if runs:

@@ -1,5 +1,7 @@
 """The LLM as the classifier: zero-shot or few-shot, with or without a two-hop summary."""
 
+from typing import Any
+
 import numpy as np
 
 from straynode.graph.model import Graph
@@ -22,8 +24,11 @@ def predict(
         return {"text": graph.texts[node], "summary": summaries.get(node)}
 
     solved = [entry(node) | {"category": shown[node]} for node in examples]
+    questions: list[dict[str, Any]] = [{"examples": solved, "entry": entry(node)} for node in nodes]
+    if not asker.llm.spec.hosted:
+        return asker.weigh_classes("predict", questions)
     schema = record(category=asker.one_class, confidence=CONFIDENCE)
-    requests = [asker.request("predict", schema, examples=solved, entry=entry(n)) for n in nodes]
+    requests = [asker.request("predict", schema, **values) for values in questions]
     return [
         Answer([asker.classes.index(reply["category"])], confidence=reply["confidence"] / 100)
         if reply

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from straynode.llm.choices import without_leaning
 from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
@@ -50,6 +51,17 @@ class Asker:
             sample=sample or 0,
         )
 
+    def weigh_classes(self, prompt: str, questions: Sequence[Mapping[str, Any]]) -> list[Answer]:
+        """A local model's likeliest classes. Its probability is worth more than a stated one."""
+        schema = record(category=self.one_class)
+        replies = self.llm.ask([self.request(prompt, schema, **values) for values in questions])
+        return [
+            Answer([])
+            if odds is None
+            else Answer([int(odds.argmax())], confidence=odds.max().item())
+            for odds in without_leaning(replies)
+        ]
+
 
 def prose(words: int) -> Schema:
     return {"type": "string", "minLength": 1, "maxLength": words * CHARACTERS_A_WORD}
@@ -60,8 +72,11 @@ def explain(asker: Asker, texts: Sequence[str]) -> list[Answer]:
     ranked = fixed_list(asker.one_class, RANKED) | {"minItems": 1}
     schema = record(categories=ranked, explanation=prose(asker.sizes["reply_words"]))
     answers = []
-    for reply in asker.llm.ask([asker.request("explain", schema, text=text) for text in texts]):
+    replies = asker.llm.ask([asker.request("explain", schema, text=text) for text in texts])
+    for reply, odds in zip(replies, without_leaning(replies), strict=True):
         names = list(dict.fromkeys(reply["categories"])) if reply else []
+        if odds is not None:
+            names = [asker.classes[index] for index in (-odds).argsort()[:RANKED]]
         text = f"{', '.join(names)}. {reply['explanation']}" if reply else ""
         answers.append(Answer([asker.classes.index(name) for name in names], text))
     return answers
@@ -81,6 +96,8 @@ def define_terms(asker: Asker, texts: Sequence[str]) -> list[Glossary]:
 
 def annotate(asker: Asker, texts: Sequence[str]) -> list[Answer]:
     """LLMGNN's annotation (Chen et al., 2024): three sampled replies of three guesses each."""
+    if not asker.llm.spec.hosted:
+        return asker.weigh_classes("annotate", [{"text": text} for text in texts])
     guess = record(category=asker.one_class, confidence=CONFIDENCE)
     schema = record(guesses=fixed_list(guess, GUESSES))
     replies = asker.llm.ask(

@@ -9,6 +9,7 @@ from pydantic import (
     Discriminator,
     Field,
     NonNegativeInt,
+    PositiveInt,
     Tag,
     ValidationInfo,
     field_validator,
@@ -190,10 +191,10 @@ class Shift(_Settings):
     seeds: list[NonNegativeInt] = Field(
         default=[0], min_length=1, description="One split for each."
     )
-    test_sample: int | None = Field(
+    test_sample: PositiveInt | tuple[NonNegativeInt, PositiveInt] | None = Field(
         default=None,
-        gt=0,
-        description="LLM predictors classify only so many nodes of each test set.",
+        description="LLM predictors classify only so many nodes of each test set. A pair, such as "
+        "`[0, 200]`, is for the ID and the OOD set.",
     )
     graph_sample: int | None = Field(
         default=None, gt=0, description="Cut each graph to so many nodes, for a cheap trial."

@@ -1,8 +1,8 @@
 """What a method is given, and the two codes that a predicted class can be replaced by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from straynode.research.shifts import ShiftSplit
 
 NO_CLASS = -1  # The LLM was asked and named no class, which is scored as wrong.
 NOT_ASKED = -2  # The node is outside the sample or the recording, and is not scored.
+
+Sample = int | Sequence[int] | None  # The config's `shift.test_sample`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class ShiftTask:
             labels[part] = graph.labels[part]
         return cls(replace(graph, labels=labels), split, seed)
 
-    def test_nodes(self, sample: int | None = None, among: np.ndarray | None = None) -> np.ndarray:
+    def test_nodes(self, sample: Sample = None, among: np.ndarray | None = None) -> np.ndarray:
         """Both test sets, each cut to the nodes `among` and then to `sample` nodes.
 
         Every split samples in the same order, so that many of its answers are paid for already.
@@ -38,8 +40,13 @@ class ShiftTask:
         order = np.random.default_rng(0).permutation(len(self.graph))
         if among is not None:
             order = order[np.isin(order, among)]
-        parts = (self.split.id_test, self.split.ood_test)
-        return np.concatenate([order[np.isin(order, part)][:sample] for part in parts])
+        parts = zip((self.split.id_test, self.split.ood_test), sample_sizes(sample), strict=True)
+        return np.concatenate([order[np.isin(order, part)][:size] for part, size in parts])
+
+
+def sample_sizes(sample: Sample) -> Sequence[Any]:
+    """Of the ID and the OOD test set. None is the whole set."""
+    return sample if isinstance(sample, Sequence) else (sample, sample)
 
 
 def shown_classes(classes: list[str], class_names: Mapping[str, str]) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from straynode.research.shift.predictors import predict
 from straynode.research.shift.questions import define_terms, explain
+from straynode.research.shift.task import sample_sizes
 from straynode.store.job import Job
 from straynode.workflow.forecast.tally import PartlyCached, Tally
 from straynode.workflow.jobs.answers import asker_of
@@ -31,7 +32,7 @@ def run_sample(main: Callable[[Job], None], job: Job, tally: Tally, size: int) -
     if job.stage == "synthesize_outliers":
         items = min(settings["limit"], round(USUAL_SHARE * items))
     elif settings.get("sample"):
-        items = min(items, 2 * settings["sample"])
+        items = min(items, sum(sample_sizes(settings["sample"])))
     if (step := math.ceil(items / size)) <= 1:
         return main(job)
     tally.scale = step
