@@ -18,6 +18,7 @@ from straynode.detect.lookup import load_detector
 from straynode.detect.spec import FlagSpec, Rate
 from straynode.detect.task import Outliers
 from straynode.encode.own import read_outlier_vectors, read_vectors
+from straynode.encode.precision import with_precision
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import count_cut, embed_texts
 from straynode.errors import InputError
@@ -254,6 +255,7 @@ class Detector(BaseEstimator):
                 encoder.model_copy(update={"model": model}),
                 with_checks(checks, choice),
             )
+        encoder = with_precision(encoder, texts, self._cache())
         features = embed_texts(texts, encoder, self._cache())
         cut = count_cut(texts, encoder, self._cache())
         return encoder, features, with_checks(checks, encoder_checks(encoder, cut))

@@ -22,14 +22,18 @@ def hash_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:HEX_DIGITS]
 
 
+def own_cache() -> Path:
+    """The user's folder for what only saves time, and holds none of their data."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "straynode"
+
+
 def hash_file(path: Path) -> str:
     """Hash a file's bytes. A big file's hash is remembered until its inode changes in any way."""
     status = path.stat()
     if status.st_size < REMEMBER_FROM_BYTES:
         return hash_bytes(path.read_bytes())
     stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    memo = home / "straynode" / "hashes" / fingerprint([str(path.resolve()), stamp])
+    memo = own_cache() / "hashes" / fingerprint([str(path.resolve()), stamp])
     with suppress(OSError):
         if len(remembered := memo.read_text()) == HEX_DIGITS:
             return remembered

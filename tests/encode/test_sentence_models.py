@@ -129,7 +129,7 @@ def test_the_encoder_of_format_1_ignores_all_but_the_transformer(older, bert):
         embed_texts(TEXTS, encoder_of_format_1(section)), expected, atol=1e-5
     )
     default = section | {"model": EncoderSpec().model, "prefix": "", "max_tokens": 256}
-    assert encoder_of_format_1(default) == EncoderSpec()
+    assert encoder_of_format_1(default) == EncoderSpec(precision="float")
 
 
 @pytest.mark.parametrize(("limit", "words"), [(None, 6), (20, 18), (500, POSITIONS - 2)])

@@ -78,7 +78,7 @@ def _sentence_layout(spec: EncoderSpec, folder: Path) -> Layout:
     modes = (modes,) if isinstance(modes, str) else tuple(modes)
     if not set(modes) <= set(POOLING_SWITCHES.values()):
         raise _unsupported(spec, f"pools by {', '.join(modes)}")
-    general = _settings(folder / "config_sentence_transformers.json")
+    general = settings_in(folder / "config_sentence_transformers.json")
     prompt = general.get("prompts", {}).get(general.get("default_prompt_name")) or ""
     own_limit = reading.get("max_seq_length") or _most_tokens(body)
     limit = min(spec.max_tokens or own_limit, max(own_limit, _most_tokens(body)))
@@ -97,13 +97,13 @@ def _sentence_layout(spec: EncoderSpec, folder: Path) -> Layout:
 
 def _most_tokens(body: Path) -> int:
     stated = [
-        _settings(body / "tokenizer_config.json").get("model_max_length"),
-        _settings(body / "config.json").get("max_position_embeddings"),
+        settings_in(body / "tokenizer_config.json").get("model_max_length"),
+        settings_in(body / "config.json").get("max_position_embeddings"),
     ]
     return int(min([NO_LIMIT, *(limit for limit in stated if limit and limit > 0)]))
 
 
-def _settings(path: Path) -> dict[str, Any]:
+def settings_in(path: Path) -> dict[str, Any]:
     return read_json(path) if path.is_file() else {}
 
 

@@ -1,7 +1,7 @@
 """Which model turns text into vectors."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -35,15 +35,25 @@ class EncoderSpec(BaseModel):
         description="`model` follows a sentence-transformers model's own settings and layers. "
         "`mean` ignores them all, and averages the last hidden states.",
     )
+    precision: Literal["auto", "int8", "float"] = Field(
+        default="auto",
+        description="`int8` is over twice as fast on a CPU, and is for BERT models. With `auto`, "
+        "`detect` and `flag` take it where there is no GPU, and `detection` and `shift` never do.",
+    )
 
     @property
     def is_named(self) -> bool:
         """If not, `detect` chooses the model by the texts' language."""
         return bool({"model", "revision"} & self.model_fields_set)
 
+    def at(self, precision: Literal["int8", "float"]) -> Self:
+        return self.model_copy(update={"precision": precision})
+
 
 def encoder_of_format_1(section: Mapping[str, Any]) -> EncoderSpec:
     """The encoder of a detector saved in format 1, whose vectors were mean-pooled by any model."""
-    spec = EncoderSpec(**{"pooling": "mean", **section})
-    as_default = EncoderSpec(prefix="", max_tokens=DEFAULT_TOKENS, pooling="mean")
-    return EncoderSpec() if spec == as_default else spec
+    spec = EncoderSpec(**{"pooling": "mean", **section}, precision="float")
+    as_default = EncoderSpec(
+        prefix="", max_tokens=DEFAULT_TOKENS, pooling="mean", precision="float"
+    )
+    return EncoderSpec(precision="float") if spec == as_default else spec

@@ -1,13 +1,17 @@
 """Embeds texts with a frozen pretrained model."""
 
+import shutil
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
+from straynode.encode.bert import GRAPH_VERSION, BertEncoder, is_plain_bert
 from straynode.encode.cache import Encode, cached_vectors
+from straynode.encode.cut import cut_marker, maybe_cut
 from straynode.encode.layout import read_layout
 from straynode.encode.spec import EncoderSpec
 from straynode.fingerprint import fingerprint, model_files, model_identity
@@ -15,51 +19,60 @@ from straynode.fingerprint import fingerprint, model_files, model_identity
 # Raise this when the way that a vector is computed changes, to leave cached ones behind.
 POOLING_VERSION = 2
 ENCODERS_KEPT = 2
-# More than the tokens that any tokenizer puts around a text.
-SPECIAL_TOKENS = 8
+# A CPU has embedded fewer before torch has loaded.
+TEXTS_FOR_A_GPU = 200
 
 _loading = Lock()
 
 
 def embed_texts(texts: Sequence[str], spec: EncoderSpec, cache: Path | None = None) -> np.ndarray:
     """One unit vector a text. `cache` is the workflow's cache folder, if there is one."""
-    return cached_vectors(texts, cache and vectors_folder(spec, cache), lambda: load_encoder(spec))
+    folder = cache and vectors_folder(spec, cache)
+    return cached_vectors(texts, folder, lambda: load_encoder(spec, len(texts)))
 
 
-def load_encoder(spec: EncoderSpec) -> Encode:
+def load_encoder(spec: EncoderSpec, texts: int = TEXTS_FOR_A_GPU) -> Encode:
     """The encoder stays loaded, until its folder changes or others have taken its place."""
     stats = [(path.resolve(), path.stat()) for path in model_files(spec.model)]
     stamp = tuple((path, stat.st_size, stat.st_ctime_ns) for path, stat in stats)
     with _loading:
-        return _loaded(spec, stamp)
+        on_gpu = spec.precision == "float" and texts >= TEXTS_FOR_A_GPU and has_gpu()
+        return _loaded(spec, stamp, on_gpu)
 
 
 def count_cut(texts: Sequence[str], spec: EncoderSpec, cache: Path | None = None) -> int:
     """How many of the texts have more tokens than the encoder reads."""
-    layout = read_layout(spec)
-    # A token takes at least a byte.
-    room = layout.limit - SPECIAL_TOKENS - len(layout.prefix.encode())
-    long = [text for text in texts if len(text.encode()) > room]
+    layout, in_any_precision = read_layout(spec), spec.at("float")
+    folder = cache and cache / "cut" / vectors_folder(in_any_precision, cache).name
+    long, load = maybe_cut(texts, layout), partial(cut_marker, layout)
+    return int(cached_vectors(long, folder, load, shown=False).sum())
 
-    def load() -> Encode:
-        from straynode.encode.tokens import Reader
 
-        read = Reader(layout)
-        return lambda some: np.array(
-            [[len(ids) > layout.limit] for ids in read(some, beyond_limit=1)], np.float32
-        )
+def has_gpu() -> bool:
+    """torch is slow to import, so it is asked only where a GPU's driver is installed."""
+    if not (any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) and find_spec("torch")):
+        return False
+    from straynode.hardware import device
 
-    folder = cache and cache / "cut" / vectors_folder(spec, cache).name
-    return int(cached_vectors(long, folder, load).sum())
+    return device().type == "cuda"
 
 
 def vectors_folder(spec: EncoderSpec, cache: Path) -> Path:
-    identity = spec.model_dump() | {"model": model_identity(spec.model), "version": POOLING_VERSION}
+    """float32 and bfloat16 agree so closely that they share one."""
+    identity = spec.model_dump(exclude={"precision"})
+    identity |= {"model": model_identity(spec.model), "version": POOLING_VERSION}
+    if spec.precision == "int8":
+        identity["int8"] = GRAPH_VERSION
     return cache / "embeddings" / fingerprint(identity)
 
 
 @lru_cache(ENCODERS_KEPT)
-def _loaded(spec: EncoderSpec, stamp: object) -> Encode:
+def _loaded(spec: EncoderSpec, stamp: object, on_gpu: bool) -> Encode:
+    """`auto` is left only by the research workflow, which runs the model as its authors do."""
+    if spec.precision == "int8" or (
+        spec.precision == "float" and not on_gpu and is_plain_bert(read_layout(spec))
+    ):
+        return BertEncoder(spec)
     from straynode.encode.transformer import TransformerEncoder
 
     return TransformerEncoder(spec)

@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForTextEncoding
 
 from straynode.encode.layout import read_layout
 from straynode.encode.pooling import load_layer, pool
+from straynode.encode.progress import counted
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.tokens import Reader, token_ids
 from straynode.hardware import device, fast_dtype
@@ -60,7 +61,7 @@ def mean_pooled(model: Any, tokenizer: Any, texts: Sequence[str], max_tokens: in
 @torch.inference_mode()
 def _vectors(model: Any, tokens: Sequence[Sequence[int]], head: Head) -> np.ndarray:
     vectors = np.empty((len(tokens), 0), np.float32)
-    for batch in batches_by_length(tokens, BATCH_TOKENS[model.device.type]):
+    for batch in counted(batches_by_length(tokens, BATCH_TOKENS[model.device.type]), tokens):
         ids, mask = pad([tokens[row] for row in batch], model.device)
         hidden = model(input_ids=ids, attention_mask=mask).last_hidden_state
         rows = torch.nn.functional.normalize(head(hidden.float(), mask.float()))

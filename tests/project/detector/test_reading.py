@@ -68,7 +68,7 @@ def test_an_encoder_is_chosen_only_if_none_is_named(topic_encoder, monkeypatch):
     choice = EncoderSpec(model=topic_encoder), "Because."
     monkeypatch.setattr(cleaning, "choose_encoder", lambda texts: choice)
     saved = Detector(encoder={"max_tokens": 4}).fit(NODES, EDGES).saved_
-    assert saved.reading.encoder == EncoderSpec(model=topic_encoder, max_tokens=4)
+    assert saved.reading.encoder == EncoderSpec(model=topic_encoder, max_tokens=4).at("float")
     assert "Because." in saved.checks["notes"]
     assert saved.checks["texts_cut"] == len(NODES)
 

@@ -97,11 +97,11 @@ class Reading:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        """`saved` may be a detector's whole description."""
+        """`saved` may be a detector's whole description. Earlier ones name no precision."""
         if saved.get("format") == 1:
             return cls(None, encoder_of_format_1(saved["encoder"]))
         return cls(
             saved["cleaner"] and Cleaner.from_json(saved["cleaner"]),
-            saved["encoder"] and EncoderSpec(**saved["encoder"]),
+            saved["encoder"] and EncoderSpec(**{"precision": "float"} | saved["encoder"]),
             saved["embedding_column"],
         )

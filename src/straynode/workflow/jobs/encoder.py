@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from straynode.encode.forget import note_use
+from straynode.encode.precision import as_cached, with_precision
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
-from straynode.files import read_json
+from straynode.files import read_json, write_json
 from straynode.store.job import Job
+from straynode.workflow.jobs.graph import load_graph
+
+PRECISION = "precision.json"
 
 
 def encoder_of(job: Job, planned: Mapping[str, Any]) -> EncoderSpec:
@@ -19,7 +23,12 @@ def encoder_of(job: Job, planned: Mapping[str, Any]) -> EncoderSpec:
 
 
 def embed(job: Job, texts: Sequence[str]) -> np.ndarray:
+    """A user's own graph decides the precision, which is noted for the saved detector."""
     spec = encoder_of(job, job.context["encoder"])
+    if "reading" in job.inputs:
+        settle = as_cached if job.embed else with_precision  # A forecast loads no model.
+        spec = settle(spec, load_graph(job, "reading").texts, job.cache)
+        write_json(job.output / PRECISION, spec.precision)
     if job.embed:
         return job.embed(texts, spec, job.cache)
     note_use(texts, job.cache, job.output.parent.name)

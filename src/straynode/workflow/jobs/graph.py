@@ -13,8 +13,8 @@ FEATURES = "features.safetensors"
 _graph_in = lru_cache(2)(Graph.load)
 
 
-def load_graph(job: Job) -> Graph:
-    return _graph_in(job.inputs["graph"])
+def load_graph(job: Job, role: str = "graph") -> Graph:
+    return _graph_in(job.inputs[role])
 
 
 def load_features(job: Job, role: str = "features") -> np.ndarray:

@@ -6,7 +6,7 @@ from straynode.project.detector.cleaning import encoder_checks, with_checks
 from straynode.project.detector.reading import Reading
 from straynode.store.job import Job
 from straynode.text.cleaner import Cleaner
-from straynode.workflow.jobs.encoder import encoder_of
+from straynode.workflow.jobs.encoder import PRECISION, encoder_of
 
 
 def load_reading(job: Job) -> tuple[Reading, Checks, dict[str, str]]:
@@ -14,6 +14,7 @@ def load_reading(job: Job) -> tuple[Reading, Checks, dict[str, str]]:
     folder, planned = job.inputs["reading"], job.settings["saved_encoder"]
     checks, encoder = read_json(folder / "checks.json"), planned and encoder_of(job, planned)
     if encoder:
+        encoder = encoder.at(read_json(job.inputs["features"] / PRECISION))
         cut = read_json(job.inputs["features"] / "cut.json")
         checks = with_checks(checks, encoder_checks(encoder, cut))
     cleaner = Cleaner.from_json(read_json(folder / "cleaner.json"))
