@@ -65,6 +65,7 @@ dependencies:
       - "matplotlib==3.11.2"
       - "mdurl==0.1.2"
       - "ml-dtypes==0.7.0"
+      - "mmh3==5.3.2"
       - "mpmath==1.3.0"
       - "narwhals==2.31.0"
       - "nbformat==5.11.1"
