@@ -8,7 +8,6 @@ from support.models import save_tiny_model
 
 from straynode.detect import classifier
 from straynode.detect.lookup import load_detector
-from straynode.encode.similar import CANDIDATES, text_neighbours
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.transformer import TransformerEncoder
 from straynode.outliers.embedding import embed_tuned
@@ -54,12 +53,6 @@ def test_replayed_epochs_train_as_launched_ones_do(network):
         classifier.trained(task, feed, penalty).predict(feed) for penalty in (None, lambda _: 0)
     )
     torch.testing.assert_close(replayed, launched, atol=1e-3, rtol=1e-3)
-
-
-def test_cells_find_the_same_neighbours(on_both):
-    points = np.random.default_rng(0).standard_normal((3 * CANDIDATES, 8), np.float32)
-    gpu, cpu = on_both(lambda: text_neighbours(points, 5))
-    assert np.mean(gpu == cpu) > 0.99
 
 
 def test_edge_probabilities_agree(on_both):

@@ -9,7 +9,7 @@ from support.project import ROOT
 
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
-    {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "validation"},
+    {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "threads", "validation"},
     {"graph", "store", "text", "report"},
     {"llm", "encode", "gnn"},
     {"outliers", "detect"},

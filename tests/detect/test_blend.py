@@ -11,7 +11,7 @@ from straynode.detect.blend.detector import PARTS
 from straynode.detect.blend.model import WEIGHTS
 from straynode.detect.methods import blend
 from straynode.detect.task import Outliers, Task
-from straynode.encode import similar
+from straynode.encode import rows, similar
 from straynode.encode.cosine import unit
 from straynode.errors import InputError
 from straynode.graph.model import Graph, undirected
@@ -116,6 +116,7 @@ def test_outliers_that_are_of_known_classes_count_for_little():
 
 
 def test_bounded_samples_lose_little(monkeypatch):
+    monkeypatch.setattr(rows, "LARGE", 10)
     monkeypatch.setattr(ridge, "LANDMARKS", 20)
     monkeypatch.setattr(similar, "CANDIDATES", 100)
     monkeypatch.setattr(ridge, "MOST_EXAMPLES", 40)

@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import HashingVectorizer
 from support.graphs import planted_graph
 
 from straynode.detect.blend import walk
 from straynode.detect.blend.classes import with_plain_members
-from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.detect.blend.vectors import _word_counts, fit_space, text_vectors
 from straynode.encode import similar
 from straynode.encode.cosine import unit
 from straynode.graph.model import Graph, undirected
@@ -95,3 +96,13 @@ def test_texts_of_unseen_words_are_not_alike_for_that_reason():
     space = fit_space(graph.texts, features, True)
     vectors = text_vectors(space, ["zyzzyva", ""], features[:2])
     assert not vectors[:, features.shape[1] :].any()
+
+
+def test_words_are_hashed_as_scikit_learn_hashes_them():
+    """Saved detectors know their words by those hashes."""
+    rng = np.random.default_rng(0)
+    pieces = [*"aB_9 \n\t\xa0\u2003,.-'İß退款é", "ΟΔΟΣ", " the ", "e\u0301"]
+    texts = ["".join(rng.choice(pieces, size)) for size in [0, 3_000, *rng.integers(40, size=300)]]
+    hasher = HashingVectorizer(norm=None, alternate_sign=False)
+    expected = hasher.transform(text[:2_000] for text in texts)
+    assert (_word_counts(texts) != expected).nnz == 0

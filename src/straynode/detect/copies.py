@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from straynode.detect.task import Arrivals, Task
 from straynode.encode.cosine import cosines
+from straynode.encode.rows import Matrix, by_blocks, picked
 from straynode.encode.similar import TextIndex
 from straynode.graph.model import UNLABELLED, Graph, undirected
 
@@ -52,15 +53,19 @@ class Copies:
             return cls(nodes, place)
         scale = typical_distance(features, nodes)
         # With a user's own vectors, equal texts need not be copies.
-        moved = 1 - cosines(features[nodes[1:]], features[nodes[:-1]]) > SAME_VECTOR * scale + 1e-4
-        is_first = np.append(True, (np.diff(keys[nodes]) != 0) | moved)
+        is_first = np.append(True, np.diff(keys[nodes]) != 0)
+        later = np.flatnonzero(~is_first)
+        ends = nodes[later], nodes[later - 1]
+        alike = by_blocks(lambda at: cosines(*(features[end[at]] for end in ends)), len(later))
+        is_first[later] = 1 - alike > SAME_VECTOR * scale + 1e-4
         distinct, exact = nodes[is_first], is_first.cumsum() - 1
         labels = _commonest(graph.labels[nodes], exact, len(distinct))
-        sets = _near_copies([graph.texts[node] for node in distinct], features[distinct], scale)
+        texts = [graph.texts[node] for node in distinct.tolist()]
+        sets = _near_copies(texts, picked(features, distinct), scale)
         usual = _commonest(labels, sets, len(distinct))[sets]
         codes = sets * (len(graph.classes) + 1) + np.where(labels == UNLABELLED, usual, labels) + 1
         # The shortest text of a set is the one with the fewest trimmings.
-        order = np.argsort([len(graph.texts[node]) for node in distinct], kind="stable")
+        order = np.argsort(list(map(len, texts)), kind="stable")
         chosen = order[np.unique(codes[order], return_index=True)[1]]
         originals = np.sort(chosen)
         place[nodes] = originals.searchsorted(chosen)[np.unique(codes, return_inverse=True)[1]][
@@ -156,7 +161,7 @@ def _runs(text: str) -> set[str]:
     return {letters[at : at + RUN] for at in range(max(bool(letters), len(letters) - RUN + 1))}
 
 
-def _near_copies(texts: list[str], features: np.ndarray, scale: float) -> np.ndarray:
+def _near_copies(texts: list[str], features: Matrix, scale: float) -> np.ndarray:
     """Each text's set.
 
     In a large burst, each text's neighbours are only a part of it. So one text of each set that
@@ -166,14 +171,15 @@ def _near_copies(texts: list[str], features: np.ndarray, scale: float) -> np.nda
     for _ in range(ROUNDS):
         if len(searched) < 2:
             break
-        vectors, count = features[searched], min(NEIGHBOURS, len(searched) - 1)
+        vectors, count = picked(features, searched), min(NEIGHBOURS, len(searched) - 1)
         index = TextIndex.of(vectors, CANDIDATES)
         near, closeness = index.search(vectors, count, np.arange(len(searched)))
         distances = (1 - closeness) / scale
-        own = np.arange(len(near))[:, None]
+        rows, columns = np.nonzero(distances <= NEAR)
         # Two texts that list each other are compared once.
-        is_echo = (near < own) & (near[near] == own[..., None]).any(axis=2)
-        rows, columns = np.nonzero((distances <= NEAR) & ~is_echo)
+        others = near[rows, columns]
+        is_echo = (others < rows) & (near[others] == rows[:, None]).any(axis=1)
+        rows, columns = rows[~is_echo], columns[~is_echo]
         found = zip(
             searched[rows], searched[near[rows, columns]], distances[rows, columns], strict=True
         )
@@ -191,8 +197,9 @@ def _near_copies(texts: list[str], features: np.ndarray, scale: float) -> np.nda
 def _commonest(labels: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:
     """Each set's commonest label. A tie goes to the class that comes first by name."""
     labelled = labels != UNLABELLED
-    pairs, uses = np.unique([sets[labelled], labels[labelled]], axis=1, return_counts=True)
-    pairs = pairs[:, np.argsort(-uses, kind="stable")]
+    classes = labels.max(initial=0) + 1
+    codes, uses = np.unique(sets[labelled] * classes + labels[labelled], return_counts=True)
+    pairs = np.array(np.divmod(codes[np.argsort(-uses, kind="stable")], classes))
     found, firsts = np.unique(pairs[0], return_index=True)
     commonest = np.full(count, UNLABELLED)
     commonest[found] = pairs[1, firsts]

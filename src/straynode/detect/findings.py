@@ -7,6 +7,7 @@ from straynode.detect.algorithm import Evidence
 from straynode.detect.calibration import Calibration
 from straynode.detect.space import class_sums
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, by_blocks
 from straynode.graph.model import UNLABELLED, Graph
 
 # The row of a node that nothing is known of. -1 is no class.
@@ -34,10 +35,12 @@ def findings_of(evidence: Evidence, calibration: Calibration, labels: np.ndarray
     return pd.DataFrame(dict(zip(NOTHING, columns, strict=True)))
 
 
-def guessed(graph: Graph, features: np.ndarray, queries: np.ndarray) -> pd.DataFrame:
+def guessed(graph: Graph, features: Matrix, queries: Matrix) -> pd.DataFrame:
     """With too few labels to calibrate: the classes with the nearest centres, and no more."""
     centres = unit(class_sums(features, graph.labels, len(graph.classes)))
-    predicted, runner_up = _best_two(queries @ centres.T)
+    predicted, runner_up = _best_two(
+        by_blocks(lambda rows: queries[rows] @ centres.T, len(queries))
+    )
     return pd.DataFrame(NOTHING | {"predicted": predicted, "runner_up": runner_up})
 
 

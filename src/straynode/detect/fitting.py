@@ -19,6 +19,7 @@ from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import pack, unpack, within
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
+from straynode.encode import rows
 from straynode.errors import InputError
 from straynode.files import Arrays, read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import UNLABELLED
@@ -104,18 +105,18 @@ def fit_detector(
     About `held_out` labels calibrate it, but no `anchors`, which outliers were written from.
     """
     copies, reviewed = Copies.among(whole.graph, whole.features), reviewed or Reviewed()
-    task = copies.task(whole)
-    labels = task.graph.labels
+    graph, features = copies.once(whole.graph), rows.picked(whole.features, copies.originals)
+    labels = graph.labels
     roles = reviewed.picked, reviewed.audited, reviewed.strays
     picked, audited, strays = map(copies.places_of, roles)
     fixed = np.union1d(picked, copies.places_of(anchors))
     # A verdict on one copy is a verdict on all, so an audited text may have been picked too.
     audited = np.setdiff1d(audited[labels[audited] != UNLABELLED], fixed)
     if not can_calibrate(labels):
-        found = guessed(task.graph, task.features, task.features)
+        found = guessed(graph, features, features)
         return Fitted(copies, _unlabelled(found, copies, whole), Basis(UNCALIBRATED), None, {})
 
-    keys, parts = node_keys(task.graph), BLEND_PARTS if algorithm.module == BLEND else None
+    keys, parts = node_keys(graph), BLEND_PARTS if algorithm.module == BLEND else None
     # Where nearly every label was picked, the crowd must calibrate, beside whatever is held out.
     only_picked = not can_calibrate(np.delete(labels, fixed))
     fixed = copies.places_of(anchors) if only_picked else fixed
@@ -125,9 +126,11 @@ def fit_detector(
     crowd = np.setdiff1d(np.flatnonzero(labels == UNLABELLED), strays)[: max(CROWD, held_out)]
     apart = np.concatenate([picked, audited, strays])
     if algorithm.module == BLEND:
-        attempt = Learning.of(task, **algorithm.fit_options).attempt(folds, apart, crowd)
+        learning = Learning.of(graph, features, whole.outliers, **algorithm.fit_options)
+        attempt = learning.attempt(folds, apart, crowd)
+        del learning
     else:
-        attempt = crossfit.attempt(algorithm, task, folds, apart, crowd)
+        attempt = crossfit.attempt(algorithm, copies.task(whole), folds, apart, crowd)
     if only_picked and len(crowd):
         attempt = replace(attempt, sampling=attempt.sampling.from_the_queue())
     calibration = Calibration.of(attempt, labels, audited)
@@ -135,7 +138,7 @@ def fit_detector(
         AUDITED if np.isin(attempt.held, audited).sum() >= FEWEST_AUDITED else attempt.sampling.kind
     )
     found = findings_of(attempt.evidence, calibration, labels)
-    found = LookAlikes.of(labels, whole.features, copies.originals).spared(found, task.features)
+    found = LookAlikes.of(labels, whole.features, copies.originals).spared(found, features)
     basis = Basis(kind, attempt.sampling.differences)
     return Fitted(copies, _unlabelled(found, copies, whole), basis, calibration, attempt.models)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from straynode.encode.cosine import cosines
+from straynode.encode.rows import Matrix
 from straynode.graph.model import UNLABELLED
 
 FEW, MOST_PAIRS = 3, 2_000
@@ -37,7 +38,7 @@ class LookAlikes:
         few = {index: features[nodes[at : at + size]] for index, at, size in spans if size <= most}
         return cls(few, np.sort(cosines(features[nodes[pairs]], features[nodes[pairs + 1]])))
 
-    def spared(self, found: pd.DataFrame, features: np.ndarray) -> pd.DataFrame:
+    def spared(self, found: pd.DataFrame, features: Matrix) -> pd.DataFrame:
         """The findings, where a node that is predicted as such a class gets the higher p-value."""
         if not self.few:
             return found

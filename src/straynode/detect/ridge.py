@@ -6,12 +6,15 @@ import numpy as np
 from scipy.linalg import cholesky, get_lapack_funcs
 
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, by_blocks
 
 LINEAR_TERM = 0.25
 PENALTY = 0.4
 # A class's penalty grows as this power of its size, so that a small class is predicted too.
 BALANCE = 0.75
 LANDMARKS, MOST_EXAMPLES = 2_500, 12_000
+# Every node meets every landmark, so a large graph has fewer of them, down to a floor.
+MEETINGS, FEWEST_LANDMARKS, LANDMARKS_A_CLASS = 100_000_000, 600, 20
 # Equal texts would make the landmarks' kernel singular.
 JITTER = 1e-2
 BLOCK = 512
@@ -25,32 +28,40 @@ class Ridge:
     landmarks: np.ndarray
     coefficients: np.ndarray
 
-    def outputs(self, *parts: np.ndarray) -> np.ndarray:
+    def outputs(self, *parts: Matrix) -> np.ndarray:
         """A row for each query, which is a row of `parts`, side by side."""
-        outputs = np.empty((len(parts[0]), self.coefficients.shape[1]), np.float32)
-        for start in range(0, len(outputs), BLOCK):
-            rows = slice(start, start + BLOCK)
-            queries = unit(np.hstack([part[rows] for part in parts]) - self.origin)
-            outputs[rows] = _kernel(queries, self.landmarks) @ self.coefficients
-        return outputs
+
+        def of(rows: slice) -> np.ndarray:
+            queries = np.hstack([part[rows] for part in parts], dtype=np.float32)
+            queries -= self.origin
+            return _kernel(unit(queries, queries), self.landmarks) @ self.coefficients
+
+        return by_blocks(of, len(parts[0]), BLOCK)
 
 
 def fit_ridge(
-    examples: np.ndarray, targets: np.ndarray, penalties: np.ndarray, origin: np.ndarray
+    examples: np.ndarray,
+    targets: np.ndarray,
+    penalties: np.ndarray,
+    origin: np.ndarray,
+    most: int = 0,
 ) -> tuple[Ridge, np.ndarray]:
     """The model, and what it would give each example had that one been left out.
 
-    Beyond `LANDMARKS` examples, the first ones stand for all (Nystrom's method).
+    Beyond `most` examples, by default `LANDMARKS`, the first ones stand for all (Nystrom's method).
     """
-    examples = unit(examples - origin).astype(np.float32)
-    landmarks = examples[:LANDMARKS].copy()
+    examples, most = (
+        unit(examples - origin.astype(np.float32)).astype(np.float32),
+        most or LANDMARKS,
+    )
+    landmarks = examples[:most].copy()
     kernel = _kernel(examples, landmarks)
-    if len(examples) <= LANDMARKS:
+    if len(examples) <= most:
         root = _inverse_root(kernel, penalties)
         coefficients = root.T @ (root @ targets)
         misses = coefficients / np.square(root).sum(axis=0)[:, None]
     else:
-        root, weights = _inverse_root(kernel[:LANDMARKS], JITTER), penalties[:, None] ** -0.5
+        root, weights = _inverse_root(kernel[:most], JITTER), penalties[:, None] ** -0.5
         mapped = kernel @ root.T * weights
         second = _inverse_root(mapped.T @ mapped, 1)
         mapped = mapped @ second.T
@@ -61,7 +72,7 @@ def fit_ridge(
 
 
 def classify(
-    labels: np.ndarray, classes: int, *parts: np.ndarray, origin: np.ndarray | None = None
+    labels: np.ndarray, classes: int, *parts: Matrix, origin: np.ndarray | None = None
 ) -> tuple[Ridge, np.ndarray]:
     """One class against the rest. No node's outputs rest on its own label."""
     examples = small_classes_first(labels)[:MOST_EXAMPLES]
@@ -70,20 +81,22 @@ def classify(
     penalties = PENALTY * (sizes[labels[examples]] / sizes[sizes > 0].mean()) ** BALANCE
     origin = np.zeros(described.shape[1]) if origin is None else origin
     targets = one_hot(labels[examples], classes)
-    ridge, left_out = fit_ridge(described, targets, penalties.astype(np.float32), origin)
+    ridge, left_out = fit_ridge(
+        described, targets, penalties.astype(np.float32), origin, _landmarks(labels)
+    )
     outputs = ridge.outputs(*parts)
     outputs[examples] = left_out
     return ridge, outputs
 
 
-def blind_outputs(labels: np.ndarray, classes: int, *parts: np.ndarray) -> np.ndarray:
+def blind_outputs(labels: np.ndarray, classes: int, *parts: Matrix) -> np.ndarray:
     """Outputs that treat labelled and unlabelled nodes exactly alike.
 
     Where landmarks stand for more examples, a landmark that is left out still lends the model its
     own text. So only as many labels are learnt as can all be landmarks.
     """
     fewer = labels.copy()
-    fewer[small_classes_first(labels)[LANDMARKS:]] = -1
+    fewer[small_classes_first(labels)[_landmarks(labels) :]] = -1
     return classify(fewer, classes, *parts)[1]
 
 
@@ -96,6 +109,11 @@ def small_classes_first(labels: np.ndarray) -> np.ndarray:
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
     return (labels[:, None] == np.arange(classes)).astype(np.float32)
+
+
+def _landmarks(labels: np.ndarray) -> int:
+    floor = max(FEWEST_LANDMARKS, LANDMARKS_A_CLASS * int(labels.max() + 1))
+    return min(LANDMARKS, max(floor, MEETINGS // len(labels)))
 
 
 def _inverse_root(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from straynode.detect.blend.vectors import fit_space, text_vectors
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, product
 
 SAMPLE = 20_000
 
@@ -39,9 +40,22 @@ def text_points(texts: list[str], features: np.ndarray) -> np.ndarray:
     return text_vectors(fit_space(texts, features, True), texts, features)
 
 
-def class_sums(rows: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+def class_sums(rows: Matrix, labels: np.ndarray, classes: int) -> np.ndarray:
     """The sum of each class's rows. Negative labels are left out."""
-    return membership(labels, classes) @ rows
+    return product(membership(labels, classes), rows)
+
+
+def class_means(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Zero for a class with no row."""
+    sizes = np.bincount(labels).clip(1).astype(np.float32)
+    return class_sums(rows, labels, len(sizes)) / sizes[:, None]
+
+
+def class_scatter(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes' means, and the summed outer products of how the rows differ from theirs."""
+    means = class_means(rows, labels)
+    spread = rows - means[labels]
+    return means, spread.T @ spread
 
 
 def membership(labels: np.ndarray, classes: int) -> csr_array:
@@ -58,9 +72,7 @@ def whitened(points: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.nda
     """
     nodes = np.flatnonzero(labels >= 0)
     nodes = nodes[:: 1 + len(nodes) // SAMPLE]
-    own, sizes = labels[nodes], np.bincount(labels[nodes]).clip(1).astype(np.float32)
-    spread = points[nodes] - (class_sums(points[nodes], own, len(sizes)) / sizes[:, None])[own]
-    variances, axes = np.linalg.eigh(spread.T @ spread)
+    variances, axes = np.linalg.eigh(class_scatter(points[nodes], labels[nodes])[1])
     floor = shrinkage * variances.mean() + 1e-6
     return unit(points @ (axes * np.sqrt(floor / (variances + floor))))
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import HashingVectorizer
 
-from straynode.detect.blend.vectors import CHARACTERS
+from straynode.detect.hashing import hashed_counts
 from straynode.text.terms import words
 
 STEM_LETTERS = 6
@@ -20,14 +19,13 @@ WEIGHTS = (0, 0.25, 0.5)
 def word_presence(texts: Sequence[str]) -> csr_array:
     """Ones at the hashes of each text's words, cut short so that their forms fall together."""
 
-    def stems(text: str) -> set[str]:
-        found = set(words(text[:CHARACTERS].replace("_", " ")))
+    def stems(piece: str) -> set[str]:
+        found = words(piece.replace("_", " "))
         return {word.removesuffix("s")[:STEM_LETTERS] if len(word) > 3 else word for word in found}
 
-    hasher = HashingVectorizer(
-        analyzer=stems, binary=True, norm=None, alternate_sign=False, dtype=np.float32
-    )
-    return csr_array(hasher.transform(texts))
+    presence = hashed_counts(texts, stems)
+    presence.data[:] = 1
+    return presence
 
 
 def with_words(

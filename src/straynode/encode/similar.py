@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from straynode.encode.cosine import unit
-
-if TYPE_CHECKING:
-    import torch
+from straynode.encode.rows import Matrix, by_blocks
+from straynode.threads import blocks, in_parallel
 
 CANDIDATES = 6_000
 SAMPLED_A_CELL, ROUNDS = 40, 5
-BLOCK, CELLS_AT_ONCE = 256, 64
+BLOCK, CELLS_AT_ONCE, DIRECTIONS_AT_ONCE = 256, 64, 65_536
+RUN = 16
 NOBODY = -1
 
 
@@ -25,27 +26,20 @@ class TextIndex:
     Those are the `directions` nearest to that centre. A small graph is one cell.
     """
 
-    directions: np.ndarray
+    directions: Matrix
     centres: np.ndarray
     candidates: np.ndarray
 
     @classmethod
-    def of(cls, directions: np.ndarray, candidates: int | None = None) -> Self:
+    def of(cls, directions: Matrix, candidates: int | None = None) -> Self:
         size, candidates = len(directions), candidates or CANDIDATES
         if size <= candidates:
             return cls(directions, directions[:1], np.arange(size, dtype=np.int32)[None])
-        import torch
-
-        points = _tensor(directions)
-        centres = _centres(points, math.isqrt(size))
-        members = [
-            (some @ points.T).topk(candidates, sorted=False).indices.sort().values.int()
-            for some in centres.split(CELLS_AT_ONCE)
-        ]
-        return cls(directions, centres.cpu().numpy(), torch.cat(members).cpu().numpy())
+        centres = _centres(directions, math.isqrt(size))
+        return cls(directions, centres, _around(centres, directions, candidates))
 
     def search(
-        self, queries: np.ndarray, count: int, own: np.ndarray | None = None
+        self, queries: Matrix, count: int, own: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The `count` nearest to each query and their cosines, nearest first.
 
@@ -54,53 +48,86 @@ class TextIndex:
         found = np.empty((len(queries), count), np.int32)
         closeness = np.empty(found.shape, np.float32)
         own = np.full(len(queries), NOBODY) if own is None else own
-        cells = _nearest(_tensor(queries), _tensor(self.centres)).cpu().numpy()
-        order = np.argsort(cells, kind="stable")
-        used, starts = np.unique(cells[order], return_index=True)
-        for cell, members in zip(used, np.split(order, starts[1:]), strict=False):
-            candidates = self.candidates[cell]
+        cells = _nearest(queries, self.centres)
+
+        def answer(members: np.ndarray) -> None:
+            candidates = self.candidates[cells[members[0]]]
             whole = len(candidates) == len(self.directions)
-            theirs = _tensor(self.directions if whole else self.directions[candidates]).T
-            for start in range(0, len(members), BLOCK):
-                rows = members[start : start + BLOCK]
-                similarity = _tensor(queries[rows]) @ theirs
+            theirs = self.directions[slice(None) if whole else candidates].T
+            for block in blocks(len(members), BLOCK):
+                rows = members[block]
+                similarity = queries[rows] @ theirs
                 places = candidates.searchsorted(own[rows]).clip(max=len(candidates) - 1)
                 inside = np.flatnonzero(candidates[places] == own[rows])
                 similarity[inside, places[inside]] = -math.inf
-                values, columns = (part.cpu().numpy() for part in similarity.topk(count))
-                found[rows], closeness[rows] = candidates[columns], values
+                columns, closeness[rows] = _largest(similarity, count)
+                found[rows] = candidates[columns]
+
+        if found.size:
+            order = np.argsort(cells, kind="stable")
+            parts = np.split(order, 1 + np.flatnonzero(np.diff(cells[order])))
+            in_parallel(answer, [part[some] for part in parts for some in blocks(len(part), 1_024)])
         return found, closeness
 
 
 def text_neighbours(points: np.ndarray, count: int, first: int = 0) -> np.ndarray:
     """For each node from `first` on, the `count` nearest others."""
-    directions = unit(points)
+    directions = unit(points).astype(np.float32, copy=False)
     return TextIndex.of(directions).search(
         directions[first:], count, np.arange(first, len(points))
     )[0]
 
 
-def _tensor(array: np.ndarray) -> "torch.Tensor":
-    import torch
+def _largest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns of each row's `count` largest values, and those values, the largest first.
 
-    from straynode.hardware import device
+    They lie in the `count` runs of columns that have the largest maxima, which are quick to find.
+    """
+    rows, (size, width) = np.arange(len(values))[:, None], values.shape
+    columns = np.broadcast_to(np.arange(width), values.shape)
+    if (runs := width // RUN) > 2 * count and size > 1:
+        maxima = values[:, : runs * RUN].reshape(size, RUN, runs).max(axis=1)
+        best = maxima.argpartition(-count, axis=1)[:, -count:]
+        members = (best[:, :, None] + runs * np.arange(RUN)).reshape(size, -1)
+        columns = np.hstack([members, columns[:, runs * RUN :]])
+        values = values.take(columns + rows * width)
+    top = values.argpartition(-count, axis=1)[:, -count:]
+    columns, values = columns[rows, top], values[rows, top]
+    order = np.lexsort([columns, -values])
+    return columns[rows, order], values[rows, order]
 
-    return torch.as_tensor(array, dtype=torch.float32, device=device())
 
-
-def _centres(directions: "torch.Tensor", count: int) -> "torch.Tensor":
-    """Spherical k-means on a sample. SciPy adds up, as a GPU's sums would differ between runs."""
+def _centres(directions: Matrix, count: int) -> np.ndarray:
+    """Spherical k-means on a sample."""
     drawn = np.random.default_rng(0).permutation(len(directions))[: SAMPLED_A_CELL * count]
     sample = directions[drawn]
-    centres, rows = sample[:count], sample.cpu().numpy()
+    centres = sample[:count]
     for _ in range(ROUNDS):
-        places = _nearest(sample, centres).cpu().numpy(), np.arange(len(sample))
-        members = csr_array((np.ones(len(sample), np.float32), places))
-        centres = _tensor(unit(members @ rows))
+        places = _nearest(sample, centres), np.arange(len(sample))
+        centres = unit(csr_array((np.ones(len(sample), np.float32), places)) @ sample)
     return centres
 
 
-def _nearest(directions: "torch.Tensor", centres: "torch.Tensor") -> "torch.Tensor":
-    import torch
+def _around(centres: np.ndarray, directions: Matrix, count: int) -> np.ndarray:
+    """The `count` directions nearest to each centre, in ascending order."""
+    members = np.full((len(centres), count), NOBODY, np.int32)
+    closeness = np.full(members.shape, -np.inf, np.float32)
 
-    return torch.cat([(block @ centres.T).max(1).indices for block in directions.split(BLOCK)])
+    def take_in(first: int, some: np.ndarray, cells: slice) -> None:
+        values = np.hstack([closeness[cells], centres[cells] @ some.T])
+        for cell, row in enumerate(values, cells.start):
+            best = row.argpartition(-count)[-count:]
+            kept = members[cell].take(best, mode="clip")
+            members[cell] = np.where(best < count, kept, first + best - count)
+            closeness[cell] = row[best]
+
+    for rows in blocks(len(directions), DIRECTIONS_AT_ONCE):
+        take = partial(take_in, rows.start, directions[rows])
+        in_parallel(take, blocks(len(centres), CELLS_AT_ONCE))
+    return np.sort(members)
+
+
+def _nearest(directions: Matrix, centres: np.ndarray) -> np.ndarray:
+    return by_blocks(
+        lambda rows: (directions[rows] @ centres.T).argmax(axis=1), len(directions), 4 * BLOCK
+    )

@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 from scipy.linalg import solve
 
-from straynode.detect.ridge import one_hot, small_classes_first
+from straynode.detect.ridge import small_classes_first
+from straynode.detect.space import class_means, class_scatter
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, by_blocks
 
 JOINING = 0.7
 MOST_MEMBERS = 20_000
@@ -26,29 +28,32 @@ class Clouds:
     offsets: np.ndarray
 
     @classmethod
-    def fit(cls, members: np.ndarray, features: np.ndarray, *parts: np.ndarray) -> Self:
+    def fit(cls, members: np.ndarray, features: Matrix, *parts: Matrix) -> Self:
         """`members` holds each node's class, or -1. The discriminant reads `parts` side by side."""
         nodes = small_classes_first(members)[:MOST_MEMBERS]
-        classes, own = np.unique(members[nodes], return_inverse=True)
-        shares = one_hot(own, len(classes)).T / np.bincount(own).astype(np.float32)[:, None]
+        own = np.unique(members[nodes], return_inverse=True)[1]
         described = np.hstack([part[nodes] for part in parts])
-        means = shares @ described
-        spread = described - means[own]
-        within = (spread.T @ spread / len(nodes)).astype(np.float64)
+        means, scatter = class_scatter(described, own)
+        within = (scatter / len(nodes)).astype(np.float64)
         within += (SHRINKAGE * within.trace() / len(within) + 1e-6) * np.eye(len(within))
         # The middle of the classes, drawn a little towards the large ones.
         middle = (2 * means.mean(axis=0) + described.mean(axis=0)) / 3
         directions = solve(within, (means - middle).T, assume_a="pos")
         directions /= np.einsum("cd,dc->c", means - middle, directions) + 1e-9
         directions = directions.astype(np.float32)
-        return cls(unit(shares @ features[nodes]), directions, -middle @ directions)
+        return cls(unit(class_means(features[nodes], own)), directions, -middle @ directions)
 
-    def distance(self, features: np.ndarray) -> np.ndarray:
-        return -(features @ self.centres.T).max(axis=1)
+    def distance(self, features: Matrix) -> np.ndarray:
+        return -by_blocks(lambda rows: (features[rows] @ self.centres.T).max(axis=1), len(features))
 
-    def doubt(self, *parts: np.ndarray) -> np.ndarray:
+    def doubt(self, *parts: Matrix) -> np.ndarray:
         halves = np.split(self.discriminant, len(parts))
-        return -(sum(map(np.matmul, parts, halves)) + self.offsets).max(axis=1)
+
+        def certainty(rows: slice) -> np.ndarray:
+            outputs = sum(part[rows] @ half for part, half in zip(parts, halves, strict=True))
+            return (outputs + self.offsets).max(axis=1)
+
+        return -by_blocks(certainty, len(parts[0]))
 
 
 def with_plain_members(

@@ -15,7 +15,8 @@ from straynode.detect.folds import NO_NODES, Fold
 from straynode.detect.packing import pack
 from straynode.detect.ridge import blind_outputs
 from straynode.detect.sampling import Fits, Sampling, check_sampling
-from straynode.detect.task import Arrivals, Scores, Task
+from straynode.detect.task import Arrivals, Outliers, Scores
+from straynode.encode.rows import Matrix
 from straynode.errors import InputError
 from straynode.graph.model import UNLABELLED, Graph
 
@@ -86,14 +87,16 @@ class Learning:
     without: str
 
     @classmethod
-    def of(cls, task: Task, without: str = "") -> Self:
+    def of(
+        cls, graph: Graph, features: Matrix, given: Outliers | None = None, without: str = ""
+    ) -> Self:
         if without and without not in PARTS:
             raise InputError(f"blend has no part {without!r}: choose from {', '.join(PARTS)}")
-        ground, nodes = Ground.of(task.graph, task.features, without)
+        ground, nodes = Ground.of(graph, features, without)
         outliers = None
-        if (given := task.outliers) and given.texts:
+        if given and given.texts:
             outliers = text_vectors(ground.space, given.texts, given.features), given.categories
-        return cls(task.graph, ground, nodes, outliers, without)
+        return cls(graph, ground, nodes, outliers, without)
 
     def check(self, labels: np.ndarray, reviewed: np.ndarray = NO_NODES) -> Sampling:
         if self.without == "check":
@@ -157,6 +160,6 @@ class Learning:
 
 def _evidence(scores: Scores, rows: np.ndarray | slice = slice(None)) -> Evidence:
     assert scores.outputs is not None
-    strongest = np.argmax([values[rows] for values in scores.signals.values()], axis=0)
+    strongest = np.column_stack([values[rows] for values in scores.signals.values()]).argmax(axis=1)
     names = np.array(list(scores.signals), object)
     return Evidence(scores.score[rows], scores.outputs[rows], names[strongest])

@@ -90,7 +90,7 @@ class Model:
         missing = (sampling.chance - labelled) / np.sqrt(share * (1 - share) + 1e-3)
         missing = missing[:, None].astype(np.float32) * (without != "label_gap")
         # Links are few, so the labels of similar texts give a steadier count.
-        alike = missing[nodes.similar].mean(axis=1)[nodes.similar].mean(axis=1)
+        alike = missing[:, 0][nodes.similar].mean(axis=1)[nodes.similar].mean(axis=1, keepdims=True)
         gap = smooth(nodes.walk, missing + GAP_BY_TEXT[column] * alike, _restart(nodes, column))
         members = labels if without == "filling" else _filled(nodes, labels, near, alone, gap)
         left_out = (without, "" if outliers else "outlier_match")

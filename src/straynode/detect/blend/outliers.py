@@ -3,6 +3,7 @@
 import numpy as np
 
 from straynode.detect.ridge import Ridge, classify, fit_ridge, one_hot, small_classes_first
+from straynode.encode.rows import Matrix
 
 MOST_OUTLIERS, MOST_LABELLED = 1_000, 1_500
 PENALTY = 0.15
@@ -11,7 +12,7 @@ CATEGORY_RANKS, OVERALL_RANKS = (0.25, 0.5), (0.33, 0.47)
 
 
 def fit_outliers(
-    outliers: np.ndarray, categories: list[str], vectors: np.ndarray, labels: np.ndarray
+    outliers: np.ndarray, categories: list[str], vectors: Matrix, labels: np.ndarray
 ) -> Ridge:
     """A ridge model with an output a category, which is zero on labelled texts.
 

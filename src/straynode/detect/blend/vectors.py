@@ -1,24 +1,30 @@
 """One unit vector a text: its centred embedding beside its TF-IDF topics."""
 
-import numpy as np
-from scipy.sparse import csr_array, diags_array
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.utils.extmath import randomized_svd
+import re
+from functools import partial
 
+import numpy as np
+from scipy.sparse import csr_array
+
+from straynode.detect.hashing import hashed_counts
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, by_blocks, compact
 from straynode.files import Arrays
 
 SAMPLE = 20_000
 VOCABULARY = 20_000
-CHARACTERS = 2_000
 TOPICS = 128
 AXES = 192
 WORD_SHARE = 0.45
 ENOUGH_WORDS = 20
+TEXTS_AT_ONCE = 10_000
+WORD = re.compile(r"\w\w+")
 
 
-def fit_space(texts: list[str], features: np.ndarray, with_words: bool) -> Arrays:
+def fit_space(texts: list[str], features: Matrix, with_words: bool) -> Arrays:
     """The vocabulary, the centres and the leading principal `axes`, from a sample of the texts."""
+    from sklearn.utils.extmath import randomized_svd
+
     sample = np.random.default_rng(0).permutation(len(texts))[:SAMPLE]
     counts = _word_counts([texts[node] if with_words else "" for node in sample])
     words, documents = np.unique(counts.indices, return_counts=True)
@@ -34,32 +40,43 @@ def fit_space(texts: list[str], features: np.ndarray, with_words: bool) -> Array
     if len(kept):
         space["topics"] = randomized_svd(weights, TOPICS, n_iter=2, random_state=0)[2].T.copy()
     space["topic_centre"] = unit(weights @ space["topics"]).mean(axis=0)
-    vectors = _joined(space, counts, features[sample])
+    vectors = _joined(space, weights, features[sample])
+    # In order, words are quicker to look up.
+    order = np.argsort(space["words"])
+    space |= {name: space[name][order] for name in ("words", "rarity", "topics")}
     return space | {"axes": np.linalg.eigh(vectors.T @ vectors)[1][:, -AXES:].copy()}
 
 
-def text_vectors(space: Arrays, texts: list[str], features: np.ndarray) -> np.ndarray:
-    vectors = np.empty((len(texts), len(space["axes"])), np.float32)
-    for start in range(0, len(texts), SAMPLE):
-        rows = slice(start, start + SAMPLE)
-        vectors[rows] = _joined(space, _word_counts(texts[rows]), features[rows])
-    return vectors
+def text_vectors(space: Arrays, texts: list[str], features: Matrix) -> np.ndarray:
+    return by_blocks(partial(_vectors, space, texts, features), len(texts), TEXTS_AT_ONCE)
+
+
+def graph_vectors(space: Arrays, texts: list[str], features: Matrix) -> Matrix:
+    """The same, in less memory if they are many."""
+    return compact(partial(_vectors, space, texts, features), len(texts), TEXTS_AT_ONCE)
+
+
+def _vectors(space: Arrays, texts: list[str], features: Matrix, rows: slice) -> np.ndarray:
+    return _joined(space, _tfidf(space, _word_counts(texts[rows])), features[rows])
 
 
 def _word_counts(texts: list[str]) -> csr_array:
-    hasher = HashingVectorizer(norm=None, alternate_sign=False, dtype=np.float32)
-    return csr_array(hasher.transform(text[:CHARACTERS] for text in texts))
+    return hashed_counts(texts, lambda piece: WORD.findall(piece.lower()))
 
 
 def _tfidf(space: Arrays, counts: csr_array) -> csr_array:
-    weights = counts[:, space["words"]]
-    weights.data = (1 + np.log(weights.data)) * space["rarity"][weights.indices]
-    lengths = np.sqrt(weights.power(2).sum(axis=1))
-    return diags_array(1 / np.maximum(lengths, 1)) @ weights
+    order = np.argsort(space["words"], kind="stable")
+    words = np.append(space["words"][order], -1)
+    places = words[:-1].searchsorted(counts.indices)
+    kept = np.flatnonzero(words[places] == counts.indices)
+    columns, starts = order[places[kept]], kept.searchsorted(counts.indptr)
+    weights = (1 + np.log(counts.data[kept])) * space["rarity"][columns]
+    rows = np.repeat(np.arange(counts.shape[0]), np.diff(starts))
+    weights /= np.sqrt(np.bincount(rows, np.square(weights))).clip(1)[rows]
+    return csr_array((weights, columns, starts), (counts.shape[0], len(order)))
 
 
-def _joined(space: Arrays, counts: csr_array, features: np.ndarray) -> np.ndarray:
-    weights = _tfidf(space, counts)
+def _joined(space: Arrays, weights: csr_array, features: np.ndarray) -> np.ndarray:
     topics = unit(unit(weights @ space["topics"]) - space["topic_centre"])
     # A few words say little about a topic, so short texts rest on their embeddings.
     topics *= np.minimum(np.diff(weights.indptr) / ENOUGH_WORDS, 1)[:, None]

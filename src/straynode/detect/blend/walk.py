@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.detect.blend.vectors import fit_space, graph_vectors, text_vectors
 from straynode.detect.ridge import one_hot, small_classes_first
 from straynode.encode.cosine import unit
+from straynode.encode.rows import Matrix, Rows, by_blocks, compact, product, to_bytes
 from straynode.encode.similar import TextIndex
 from straynode.files import Arrays
 from straynode.graph.matrices import scaled
 from straynode.graph.model import Graph
+from straynode.threads import blocks, in_parallel
 
 NEIGHBOURS, CLOSEST = 20, 10
 # The weight of a step to a similar text. It is 1 more if the node is among that text's nearest too.
@@ -26,6 +28,7 @@ NEW_BY_TEXT = 0.3
 AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 AGREEMENT_SAMPLE = 20_000
 CONTEXT_STEPS, CONTEXT_RESTART, CONTEXT_LENGTH = 3, 0.1, 0.8
+ROWS_AT_ONCE, COLUMNS_AT_ONCE = 65_536, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +36,18 @@ class Nodes:
     """Nodes to be judged, fitted or new: their vectors, their nearest fitted texts and their walk.
 
     A row of `walk` adds up to at most 1, and the rest of the step stays at the node.
+    `surroundings` are what the texts around each node are about, and `context` is their direction.
     """
 
-    features: np.ndarray
-    vectors: np.ndarray
-    points: np.ndarray
+    features: Matrix
+    vectors: Matrix
+    points: Matrix
     similar: np.ndarray
     closeness: np.ndarray
     walk: csr_array
-    surroundings: np.ndarray
+    surroundings: Matrix
+    context: Matrix
     link_trust: float
-
-    @property
-    def context(self) -> np.ndarray:
-        """What the texts around each node are about."""
-        return CONTEXT_LENGTH * unit(self.surroundings)
 
     @property
     def isolation(self) -> np.ndarray:
@@ -66,15 +66,15 @@ class Ground:
     reach: np.ndarray
     text_weight: np.ndarray
     link_weight: np.ndarray
-    surroundings: np.ndarray
+    surroundings: Matrix
     link_trust: float
     neighbours: int
 
     @classmethod
-    def of(cls, graph: Graph, features: np.ndarray, without: str = "") -> tuple[Self, Nodes]:
+    def of(cls, graph: Graph, features: Matrix, without: str = "") -> tuple[Self, Nodes]:
         space = fit_space(graph.texts, features, without != "words")
-        vectors = text_vectors(space, graph.texts, features)
-        points = unit(vectors @ space["axes"])
+        vectors = graph_vectors(space, graph.texts, features)
+        points = compact(lambda rows: unit(vectors[rows] @ space["axes"]), len(graph))
         index = TextIndex.of(points)
         # Fewer in a small graph, where they would reach across whole classes.
         count = min(NEIGHBOURS, math.isqrt(len(graph)))
@@ -93,12 +93,16 @@ class Ground:
             link_trust={"links": 0.0, "link_trust": 1.0}.get(without, float(trust)),
             neighbours=count,
         )
-        walk, surroundings = ground.walk(similar, closeness, graph.adjacency), points
-        for _ in range(CONTEXT_STEPS):
-            ground = replace(ground, surroundings=surroundings)
-            surroundings = step(walk, surroundings, points, CONTEXT_RESTART)
-        parts = features, vectors, points, similar, closeness, walk, surroundings
-        return ground, Nodes(*parts, ground.link_trust)
+        parts = in_parallel(
+            lambda rows: ground.walk(similar[rows], closeness[rows], graph.adjacency[rows]),
+            blocks(len(graph), ROWS_AT_ONCE),
+        )
+        walk = vstack(parts, "csr")
+        del parts
+        before, after = _last_two_steps(walk, points)
+        context = compact(lambda rows: _context(after[rows]), len(graph))
+        placed = features, vectors, points, similar, closeness, walk, after, context
+        return replace(ground, surroundings=before), Nodes(*placed, ground.link_trust)
 
     def place(self, texts: list[str], features: np.ndarray, links: csr_array) -> Nodes:
         """New nodes. `links` has a row for each, and a column for each fitted node."""
@@ -122,7 +126,7 @@ class Ground:
             reach=np.append(self.reach[used], unreachable),
             text_weight=np.append(self.text_weight[used], unreachable),
             link_weight=np.append(self.link_weight[used], _damped(degrees)),
-            surroundings=np.vstack([self.surroundings[used], new.surroundings]),
+            surroundings=np.vstack([self.surroundings[used], new.surroundings[:]]),
         )
 
     def walk(
@@ -130,7 +134,7 @@ class Ground:
     ) -> csr_array:
         """Only the share `by_text` of the steps to similar texts is taken."""
         mutual = closeness >= self.reach[similar]
-        weights = (ONE_SIDED + mutual) * self.text_weight[similar]
+        weights = (np.float32(ONE_SIDED) + mutual) * self.text_weight[similar]
         to_links = links.data * self.link_weight[links.indices]
         links = csr_array((to_links, links.indices, links.indptr), links.shape)
         own = _damped(np.diff(links.indptr))
@@ -139,9 +143,9 @@ class Ground:
         a_link = link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
         a_text = by_text * (1 - link_share + TEXT_AMONG_LINKS * a_link)
         weights *= (a_text / weights.sum(axis=1))[:, None]
-        starts = np.arange(0, similar.size + 1, self.neighbours)
+        starts = np.arange(0, similar.size + 1, self.neighbours, np.int32)
         to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
-        return (scaled(links, own * a_link) + to_texts).astype(np.float32)
+        return (scaled(links, own * a_link) + to_texts).astype(np.float32, copy=False)
 
     def _linked(
         self,
@@ -155,14 +159,13 @@ class Ground:
         walk = self.walk(similar, closeness, links)
         surroundings = step(walk, self.surroundings, points, CONTEXT_RESTART)
         walk = self.walk(similar, closeness, links, NEW_BY_TEXT)
-        return Nodes(
-            features, vectors, points, similar, closeness, walk, surroundings, self.link_trust
-        )
+        placed = features, vectors, points, similar, closeness, walk, surroundings
+        return Nodes(*placed, _context(surroundings), self.link_trust)
 
 
 def step(
     walk: csr_array,
-    values: np.ndarray,
+    values: Matrix,
     own: np.ndarray,
     restart: float,
     counted: np.ndarray | None = None,
@@ -171,11 +174,7 @@ def step(
 
     A neighbour that is not `counted` has zeros as its `values`, and leaves its share to the node.
     """
-    moved = walk.sum(axis=1) if counted is None else walk @ counted
-    mean = walk @ values
-    mean *= 1 - restart
-    mean += (1 - (1 - restart) * moved)[:, None] * own
-    return mean
+    return _moved(walk, values, restart, _staying(walk, restart, counted) * own)
 
 
 def smooth(
@@ -183,14 +182,14 @@ def smooth(
 ) -> np.ndarray:
     """Takes steps until about a sixth of the weight is still under way."""
     mask = np.float32(1) if counted is None else counted[:, None]
-    values = own * mask
+    values, staying = own * mask, _staying(walk, restart, counted) * own
     for _ in range(round(1.6 / restart)):
-        values = step(walk, values, own, restart, counted) * mask
+        values = _moved(walk, values, restart, staying) * mask
     return values
 
 
 def link_agreement(
-    adjacency: csr_array, vectors: np.ndarray, labels: np.ndarray, labelled: np.ndarray
+    adjacency: csr_array, vectors: Matrix, labels: np.ndarray, labelled: np.ndarray
 ) -> float:
     """How much linked texts say about a node's class, as a share of what its own text says."""
     targets = one_hot(labels[labelled], labels[labelled].max() + 1)
@@ -199,8 +198,42 @@ def link_agreement(
     others = targets @ (targets.T @ own) - np.square(targets).sum(axis=1, keepdims=True) * own
     degrees = links.sum(axis=1)
     others[degrees == 0] = 0
-    around = scaled(links, 1 / degrees.clip(1)) @ vectors
+    means = scaled(links, 1 / degrees.clip(1))
+    around = by_blocks(lambda rows: product(means[rows], vectors), len(labelled), 512)
     return float(np.clip(np.vdot(others, around) / max(np.vdot(others, own), 1e-6), 0, 1))
+
+
+def _staying(walk: csr_array, restart: float, counted: np.ndarray | None = None) -> np.ndarray:
+    moved = walk.sum(axis=1) if counted is None else walk @ counted
+    return (1 - (1 - restart) * moved)[:, None]
+
+
+def _moved(walk: csr_array, values: Matrix, restart: float, staying: np.ndarray) -> np.ndarray:
+    mean = product(walk, values)
+    mean *= 1 - restart
+    mean += staying
+    return mean
+
+
+def _last_two_steps(walk: csr_array, points: Matrix) -> tuple[Matrix, Matrix]:
+    """Of those that give the surroundings. A few columns at a time fit in the CPU's cache."""
+    stored = points.stored if isinstance(points, Rows) else points
+    steps, shares = (np.empty_like(stored), np.empty_like(stored)), _staying(walk, CONTEXT_RESTART)
+
+    def take(columns: slice) -> None:
+        values = np.ascontiguousarray(Rows(stored[:, columns])[:])
+        staying = shares * values
+        for number in range(-CONTEXT_STEPS, 0):
+            values = _moved(walk, values, CONTEXT_RESTART, staying)
+            if number >= -2:
+                steps[number][:, columns] = values if stored is points else to_bytes(values)
+
+    in_parallel(take, blocks(stored.shape[1], COLUMNS_AT_ONCE))
+    return steps if stored is points else (Rows(steps[0]), Rows(steps[1]))
+
+
+def _context(surroundings: np.ndarray) -> np.ndarray:
+    return CONTEXT_LENGTH * unit(surroundings)
 
 
 def _damped(degrees: np.ndarray) -> np.ndarray:

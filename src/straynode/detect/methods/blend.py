@@ -9,6 +9,7 @@ from straynode.detect.blend.detector import Blend, Learning
 from straynode.detect.copies import Copies
 from straynode.detect.packing import pack, unpack, within
 from straynode.detect.task import Scores, Task
+from straynode.encode.rows import picked
 from straynode.files import Arrays
 
 OUTLIERS = "optional"
@@ -19,9 +20,9 @@ def fit(task: Task, *, without: str = "") -> Arrays:
     copies = Copies.among(task.graph, task.features)
     if len(copies.originals) < 2:  # a node needs another to be compared with
         copies = Copies(*[np.arange(len(task.graph))] * 2)
-    once = copies.task(task)
-    learning = Learning.of(once, without)
-    model, scores = learning.learn(once.graph.labels, learning.check(once.graph.labels))
+    once = copies.once(task.graph)
+    learning = Learning.of(once, picked(task.features, copies.originals), task.outliers, without)
+    model, scores = learning.learn(once.labels, learning.check(once.labels))
     return pack({"copies": copies, "blend": Blend(learning.ground, model), "scores": scores})
 
 

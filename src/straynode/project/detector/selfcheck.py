@@ -87,7 +87,7 @@ def _scorer(algorithm: Algorithm, whole: Task, nodes: np.ndarray) -> Callable[[F
             algorithm.score(algorithm.fit(task := fold.task(whole, nodes)), task).score
         )
     sample = algorithm.task(whole.graph.subgraph(nodes), whole.features[nodes])
-    learning = Learning.of(sample, **algorithm.fit_options)
+    learning = Learning.of(sample.graph, sample.features, **algorithm.fit_options)
 
     def score(fold: Fold) -> np.ndarray:
         shown = np.isin(nodes, np.append(fold.train, fold.validation))
