@@ -14,19 +14,17 @@ report: "rules/captions/workflow.rst"
 
 include: "rules/common.smk"
 include: "rules/resources.smk"
-include: "rules/views.smk"
 include: "rules/graph.smk"
 include: "rules/outliers.smk"
 include: "rules/detection.smk"
 include: "rules/flags.smk"
+include: "rules/shift_features.smk"
 include: "rules/shift.smk"
-include: "rules/shift_llm.smk"
 include: "rules/results.smk"
-include: "rules/experiments.smk"
 include: "rules/cluster.smk"
 
 
 rule all:
     default_target: True
     input:
-        [files_of(view) for view in WORKFLOW.views.values()],
+        [files_of(publication) for publication in PUBLICATIONS.values()],

@@ -1,10 +1,19 @@
 # What needs the network, which compute nodes may lack.
 
 
+def downloads():
+    return [item for item in everything() if item.stage == "retrieve_dataset"]
+
+
+def models_to_fetch(wildcards):
+    models = {model for item in everything() for model in local_models(item).values()}
+    return [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
+
+
 rule prefetch:
     """Download the data sets and models of the config and of its experiments."""
     input:
-        downloads,
+        lambda wildcards: [item.manifest for item in downloads()],
     log:
         "logs/prefetch.log",
     localrule: True
@@ -15,25 +24,33 @@ rule prefetch:
         mem_mb=1000,
         runtime=120,
     params:
-        command=prefetch_command,
+        command=lambda wildcards: shlex.join([PYTHON, str(ROOT / "scripts" / "prefetch.py")]),
+        models=models_to_fetch,
     shell:
-        RUN
+        "{params.command} {params.models:q} 2>&1 | tee {log:q}"
 
 
-# Snakemake places whole rules, and one stage may ask both a hosted LLM and a local one.
-for stage, keys in online_keys().items():
+# Snakemake places whole rules, and one stage may ask both a hosted LLM and a local one. So the jobs
+# that stay on the login node get a copy of their rule.
+ONLINE = {}
+for item in everything() if SUBMITS and CONFIG.login_node else []:
+    if item.stage == "retrieve_dataset" or asks_a_server(item):
+        ONLINE.setdefault(item.stage, []).append(item.key)
+
+for stage, online_keys in ONLINE.items():
+    original = getattr(rules, stage).rule
 
     rule:
         name:
             f"{stage}_online"
         input:
-            upstream,
+            **original.input,
         output:
             stored(stage),
         log:
             f"logs/{stage}/{{key}}.log",
         wildcard_constraints:
-            key="|".join(keys),
+            key="|".join(online_keys),
         retries: 0
         localrule: True
         conda:
@@ -43,11 +60,10 @@ for stage, keys in online_keys().items():
             mem_mb=model_memory,
             runtime=grows(240, 1),
         params:
-            command=command,
-            about=about,
+            **original.params,
         message:
             ABOUT
         shell:
-            RUN
+            run_script(f"../scripts/{stage}.py")
 
     workflow.ruleorder(f"{stage}_online", stage)

@@ -1,10 +1,12 @@
-# Plans the run, and gives the rules their helpers.
+# Reads the config, and gives the rules their words. docs/architecture.md has a worked example.
 #
-# A rule's output path holds the key of its recipe, so a job runs only if nothing has been made from
-# that recipe yet. Raw files, prompts and code are part of the key, not inputs of the rule.
+# A rule's output path holds the key of everything that the rule declares, so a job runs only if
+# nothing has been made from the same inputs, settings and code yet.
 
 import shlex
 import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
@@ -13,35 +15,48 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parent
 if (ROOT / "src").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
-from straynode.errors import exit_on_error
-from straynode.files import write_text
-from straynode.fingerprint import hash_bytes
-from straynode.store.locks import LOCAL, claim_working_directory
-from straynode.store.plan import MANIFEST
-from straynode.store.views import check_replaceable
-from straynode.workflow.assemble import assemble
+from straynode.config import parse_config
+from straynode.errors import InputError, exit_on_error
+from straynode.store.locks import claim_working_directory
+from straynode.store.plan import MANIFEST, Plan
+from straynode.store.published import check_replaceable
 from straynode.workflow.config_files import read_config_file
+from straynode.workflow.declarations import Declarations, keys
 from straynode.workflow.forking import start_server
-from straynode.workflow.location import check_platform
+from straynode.workflow.location import PACKAGE, check_platform
 from straynode.workflow.preflight import check_llms
-from straynode.workflow.resources import shared_libraries, wants_gpu
+from straynode.workflow.wiring import ScriptCall, Stage, Wiring
 
 with exit_on_error():
     for path in workflow.overwrite_configfiles or []:
         read_config_file(Path(path))  # Snakemake's own reader lets a repeated key pass
-    WORKFLOW = assemble(config, ROOT)
-    if workflow.is_main_process:
-        WORKFLOW.check()
+    CONFIG = parse_config(config)
+    if set(str(CONFIG.store)) & set("{}"):
+        raise InputError("config key store: Snakemake would read braces as wildcards")
 
-PLAN = WORKFLOW.plan
 # Snakemake reads braces in this path as wildcards unless they are doubled.
 ENVIRONMENT = str(ROOT / "envs" / "straynode.yaml").replace("{", "{{").replace("}", "}}")
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if IN_CONDA else sys.executable
-RUN_JOB = [PYTHON, "-u", str(ROOT / "scripts" / "run_job.py")]
+PLAN = Plan(ROOT / "scripts", CONFIG.store, CONFIG.cache)
+WIRING = Wiring(
+    PLAN,
+    ancient,
+    run_job=[PYTHON, "-u", str(ROOT / "scripts" / "run_job.py")],
+    plan_more=lambda: everything(),
+    is_dry_run=lambda: workflow.dryrun,
+    is_submitted=not workflow.is_main_process,
+)
+WORDS = Declarations(WIRING)
+made_by, each, file, prompt = WORDS.made_by, WORDS.each, WORDS.file, WORDS.prompt
+setting, code, model, unkeyed = WORDS.setting, WORDS.code, WORDS.model, WORDS.unkeyed
+llm, job_for, run_script = WORDS.llm, WORDS.job_for, ScriptCall.of
+
+ABOUT = "{rule}: {params.job.about}"
+TEMPLATE = file(lambda case: PACKAGE / "report" / "templates" / "page.html")
+# The folders that the config asks for, by the name of the rule that writes each.
+PUBLICATIONS = {}
 HELD_LOCKS = []
-ABOUT = "{rule}: {params.about}"
-RUN = "{params.command} 2>&1 | tee {log:q}"
 
 
 wildcard_constraints:
@@ -54,56 +69,41 @@ onstart:
         check_platform()
         HELD_LOCKS.append(claim_working_directory())
         jobs = list(workflow.dag.needrun_jobs())
-        check_llms(planned(job.wildcards.key) for job in jobs if job.wildcards.get("key"))
-        # Only now is it known whether a flag, or a job upstream, makes a view run again.
+        check_llms(
+            WIRING.planned(job.wildcards.key) for job in jobs if job.wildcards.get("key")
+        )
+        # Only now is it known whether a flag, or a job upstream, makes a folder be published again.
         for job in jobs:
             if job.rule.name.startswith("publish_"):
-                check_replaceable(artifact_of(job.output))
+                check_replaceable(WIRING.artifact_at(job.output))
         if not IN_CONDA:
-            start_server([*RUN_JOB, "--serve"])
+            start_server([*WIRING.run_job, "--serve"])
 
 
 def stored(stage):
     return PLAN.store / stage / "{key}" / MANIFEST
 
 
-def planned(key):
-    if WORKFLOW.find(key) is None:
-        sys.exit(f"straynode: the config, files and code no longer lead to {key}; run again")
-    return PLAN.artifacts[key]
+def files_of(publication):
+    return [publication.manifest, *publication.context["outputs"]]
 
 
-def upstream(wildcards):
-    return inputs_of(planned(wildcards.key))
+def publish(proxy, case, folder):
+    """Plan a folder, and make its files the rule's outputs. One of them is named after the key.
 
-
-def inputs_of(artifact):
-    # Their keys are in this job's key, so their timestamps say nothing.
-    return [ancient(item.manifest) for item in dict.fromkeys(artifact.inputs.values())]
-
-
-def files_of(view):
-    return [view.manifest, *view.context.get("outputs", [])]
-
-
-def artifact_of(output):
-    manifest = Path(output[0])
-    return planned(manifest.parent.name if manifest.name == MANIFEST else manifest.stem[1:])
-
-
-# Params that take `output` are left out of Snakemake's own rerun triggers, as names should be.
-def about(wildcards, output):
-    return artifact_of(output).about.replace("{", "(").replace("}", ")")
-
-
-def command(wildcards, output):
-    artifact = artifact_of(output)
-    description = PLAN.job_description(artifact)
-    path = LOCAL / f"{hash_bytes(description.encode())}.json"
-    if not workflow.dryrun and not path.exists():
-        write_text(path, description)
-    # A submitted job runs in a Snakemake of its own, on the device that the cluster gave it.
-    if not workflow.is_main_process:
-        return shlex.join([*RUN_JOB, str(path)])
-    device = "gpu" if wants_gpu(artifact) else "cpu"
-    return shlex.join([*RUN_JOB, str(path), device, *shared_libraries(artifact, PLAN.sources)])
+    With `update`, Snakemake leaves them in place, so the job can refuse to replace an edited one.
+    """
+    publication = WIRING.make(Stage(proxy), case, folder)
+    if workflow.is_main_process:
+        WIRING.check(publication)
+    PUBLICATIONS[proxy.rule.name] = publication
+    proxy.rule.set_output(publication.manifest)
+    for path in map(Path, publication.context["outputs"]):
+        caption = ROOT / "rules" / "captions" / f"{path.stem}.rst"
+        shown = report(
+            update(str(path)),
+            caption=str(caption) if caption.exists() else None,
+            category=path.parent.name.capitalize(),
+            labels={"file": path.name},
+        )
+        proxy.rule.set_output(shown)

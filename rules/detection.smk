@@ -1,7 +1,14 @@
+# Detection runs, and what the report says of an LLM's outliers.
+
+
 rule train_detector:
     """Fit a detector, or the classifier that several detectors rescore."""
     input:
-        upstream,
+        graph=GRAPH,
+        features=FEATURES,
+        split=SPLIT,
+        outliers=WRITTEN_OUTLIERS | OUTLIER_FILE,
+        edges=OUTLIER_EDGES,
     output:
         stored("train_detector"),
     log:
@@ -12,20 +19,27 @@ rule train_detector:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(20, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        module=code("detector.fit_module"),
+        options=setting("detector.fit_options"),
+        exposure=setting(lambda run: run.outliers == "exposure"),
+        network=setting("config.gnn"),
+        seed=setting("seed"),
+        job=job_for("{protocol}, seed {seed}, {trained}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/train_detector.py")
 
 
 rule score_nodes:
-    """Score every node with a frozen detector."""
+    """Score every node, late ones included, with a frozen detector."""
     input:
-        upstream,
+        graph=GRAPH,
+        features=FEATURES,
+        split=SPLIT,
+        checkpoint=made_by(rules.train_detector),
     output:
         stored("score_nodes"),
     log:
@@ -36,20 +50,24 @@ rule score_nodes:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(20, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        module=code("detector.module"),
+        options=setting("detector.score_options"),
+        network=setting("config.gnn"),
+        seed=setting("seed"),
+        job=job_for("{protocol}, seed {seed}, {name}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/score_nodes.py")
 
 
 rule measure_detection:
-    """Compare one run's scores with the truth."""
+    """Compare one run's scores with the truth, which no earlier step opens."""
     input:
-        upstream,
+        split=SPLIT,
+        scores=made_by(rules.score_nodes),
     output:
         stored("measure_detection"),
     log:
@@ -61,9 +79,60 @@ rule measure_detection:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        job=job_for("{protocol}, seed {seed}, {name}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/measure_detection.py")
+
+
+rule compare_categories:
+    """Find the held-out class that each generated category is most like."""
+    input:
+        graph=GRAPH,
+        categories=made_by(rules.name_categories),
+    output:
+        stored("compare_categories"),
+    log:
+        "logs/compare_categories/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=model_memory,
+        runtime=grows(10, 0.1),
+    params:
+        encoder=model("encoder"),
+        known=setting("known"),
+        class_names=setting("data.class_names"),
+        job=job_for("{dataset}, LLM {llm}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/compare_categories.py")
+
+
+rule project_outliers:
+    """Project labelled nodes, hard outliers and random outliers onto a plane, by t-SNE."""
+    input:
+        features=FEATURES,
+        split=SPLIT,
+        hard=made_by(rules.synthesize_outliers),
+        random=each(made_by(rules.synthesize_outliers), "with_random_outliers"),
+    output:
+        stored("project_outliers"),
+    log:
+        "logs/project_outliers/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        seed=setting("split_seed"),
+        job=job_for("{split}, LLM {llm}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/project_outliers.py")

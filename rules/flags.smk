@@ -1,76 +1,26 @@
-rule clean_texts:
-    """Take markup and boilerplate out of a user's texts, and choose their encoder."""
-    input:
-        upstream,
-    output:
-        stored("clean_texts"),
-    log:
-        "logs/clean_texts/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
+# `straynode detect`: flags for a user's own graph.
+
+from straynode.workflow.flags import check_folder, flagging
+
+OUTLIERS = dict(
+    anchors=made_by(rules.choose_anchors, when="writes_outliers"),
+    outliers=WRITTEN_OUTLIERS,
+    edges=OUTLIER_EDGES,
+    examples=OUTLIER_FILE,
+)
 
 
-rule read_embeddings:
-    """Read the user's own vectors, in place of the encoder's."""
-    input:
-        upstream,
-    output:
-        stored("read_embeddings"),
-    log:
-        "logs/read_embeddings/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
-
-
-rule choose_anchors:
-    """Set aside the labelled nodes that the LLM writes outliers from."""
-    input:
-        upstream,
-    output:
-        stored("choose_anchors"),
-    log:
-        "logs/choose_anchors/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
+def cannot_go_without_outliers(case):
+    """An LLM wrote its outliers with every class known, so a trial is fairer without them."""
+    return case.detector.outliers != "optional"
 
 
 rule fit_folds:
-    """Fit and calibrate the detector, for the unlabelled nodes and for new ones."""
+    """Fit and calibrate the detector."""
     input:
-        upstream,
+        **OUTLIERS,
+        graph=GRAPH,
+        features=FEATURES,
     output:
         stored("fit_folds"),
     log:
@@ -81,20 +31,25 @@ rule fit_folds:
     resources:
         mem_mb=grows(2000, 40),
         runtime=grows(30, 1),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        algorithm=setting("algorithm"),
+        fit_module=code("detector.fit_module"),
+        module=code("detector.module"),
+        held_out=setting("held_out"),
+        job=job_for("{dataset}, {spec.method}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/fit_folds.py")
 
 
 rule hide_classes:
     """Hide each known class in turn, and see how well it is found."""
     input:
-        upstream,
+        **{role: item.only(cannot_go_without_outliers) for role, item in OUTLIERS.items()},
+        graph=GRAPH,
+        features=FEATURES,
     output:
         stored("hide_classes"),
     log:
@@ -105,20 +60,24 @@ rule hide_classes:
     resources:
         mem_mb=grows(2000, 20),
         runtime=grows(30, 0.1),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        algorithm=setting("algorithm"),
+        fit_module=code("detector.fit_module"),
+        module=code("detector.module"),
+        job=job_for("{dataset}, {spec.method}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/hide_classes.py")
 
 
 rule flag_nodes:
     """Flag nodes at the asked rate, explain each flag and group them."""
     input:
-        upstream,
+        graph=GRAPH,
+        features=FEATURES,
+        folds=made_by(rules.fit_folds),
     output:
         stored("flag_nodes"),
     log:
@@ -130,18 +89,20 @@ rule flag_nodes:
         mem_mb=grows(1000, 20),
         runtime=grows(10, 0.2),
     params:
-        command=command,
-        about=about,
+        rate=setting("spec.rate"),
+        job=job_for("{dataset}, {spec.rate}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/flag_nodes.py")
 
 
 rule name_groups:
     """Ask the LLM to name the groups of flagged nodes."""
     input:
-        upstream,
+        graph=GRAPH,
+        review=made_by(rules.flag_nodes),
+        prompt=prompt("project/detector/prompts/groups.txt"),
     output:
         stored("name_groups"),
     log:
@@ -152,24 +113,33 @@ rule name_groups:
     resources:
         mem_mb=model_memory,
         runtime=grows(60, 0.1),
-        gpu=gpu,
+        gpu=gpu_if(asks_a_local_llm),
     params:
-        command=command,
-        about=about,
+        llm=model("namer"),
+        domain=setting("data.domain"),
+        class_names=setting("data.class_names"),
+        job=job_for("{dataset}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/name_groups.py")
 
 
-if "publish_flags" in WORKFLOW.views:
+if CONFIG.flag:
 
     rule publish_flags:
         """Write the review queue, its report and the saved detector."""
         input:
-            inputs_of(WORKFLOW.views["publish_flags"]),
+            **OUTLIERS,
+            graph=GRAPH,
+            reading=CLEANED,
+            features=FEATURES,
+            folds=made_by(rules.fit_folds),
+            trials=made_by(rules.hide_classes),
+            review=made_by(rules.name_groups, when="spec.llm") | made_by(rules.flag_nodes),
+            template=TEMPLATE,
         output:
-            published(WORKFLOW.views["publish_flags"]),
+            [],  # `publish` adds them.
         log:
             "logs/publish_flags.log",
         localrule: True
@@ -180,9 +150,19 @@ if "publish_flags" in WORKFLOW.views:
             mem_mb=grows(1000, 10),
             runtime=grows(10, 0.1),
         params:
-            command=command,
-            about=about,
+            algorithm=setting("algorithm"),
+            method=setting("spec.method"),
+            table=setting(lambda case: case.data.table_options()),
+            saved_encoder=setting("encoder", when=lambda case: not case.own_embeddings),
+            embedding_column=setting("data.embedding_column"),
+            outputs=unkeyed("outputs"),
+            pointers=unkeyed("pointers"),
+            job=job_for("{out}", check=check_folder),
         message:
             ABOUT
         shell:
-            RUN
+            run_script("../scripts/publish_flags.py")
+
+    with exit_on_error():
+        case = flagging(CONFIG, CONFIG.flag, PLAN.sources)
+        publish(rules.publish_flags, case, case.out)

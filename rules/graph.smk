@@ -1,7 +1,13 @@
+# A graph, its features and its split. The names in capitals are inputs of the later files' rules.
+
+from importlib.metadata import version
+
+from straynode.workflow.flags import check_enough_labels
+from straynode.workflow.preflight import check_known_classes
+
+
 rule retrieve_dataset:
     """Download a public data set, or take it from the mirror."""
-    input:
-        upstream,
     output:
         stored("retrieve_dataset"),
     log:
@@ -13,18 +19,23 @@ rule retrieve_dataset:
         mem_mb=grows(1000, 10),
         runtime=grows(30, 0.2),
     params:
-        command=command,
-        about=about,
+        downloads=setting("downloads"),
+        mirror=unkeyed("config.mirror"),
+        job=job_for("{dataset}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/retrieve_dataset.py")
+
+
+# The example is made from the installed SciPy's documentation, and has no download.
+SCIPY = version("scipy")
 
 
 rule build_graph:
     """Build the graph of a built-in data set."""
     input:
-        upstream,
+        downloads=made_by(rules.retrieve_dataset, when="source.downloads"),
     output:
         stored("build_graph"),
     log:
@@ -36,18 +47,20 @@ rule build_graph:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        module=code("source.module"),
+        scipy=setting(lambda case: None if case.source.downloads else SCIPY),
+        job=job_for("{dataset}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/build_graph.py")
 
 
 rule read_graph:
-    """Read a graph from a nodes file and an edges file."""
+    """Read the graph from its files."""
     input:
-        upstream,
+        nodes=file("data.nodes"),
+        edges=file("data.edges"),
     output:
         stored("read_graph"),
     log:
@@ -59,18 +72,73 @@ rule read_graph:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        options=setting(lambda case: case.data.table_options()),
+        job=job_for("{dataset}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/read_graph.py")
+
+
+WHOLE_GRAPH = made_by(rules.build_graph, when="source") | made_by(rules.read_graph)
+
+
+rule clean_texts:
+    """Take markup and boilerplate out of the texts."""
+    input:
+        graph=WHOLE_GRAPH,
+    output:
+        stored("clean_texts"),
+    log:
+        "logs/clean_texts/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        choose_encoder=setting("chooses_encoder"),
+        job=job_for("{dataset}", check=check_enough_labels),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/clean_texts.py")
+
+
+rule sample_graph:
+    """Cut a graph down to a sample of its nodes."""
+    input:
+        graph=WHOLE_GRAPH,
+    output:
+        stored("sample_graph"),
+    log:
+        "logs/sample_graph/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        nodes=setting("graph_sample"),
+        job=job_for("{dataset}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/sample_graph.py")
+
+
+# Whatever embeds text takes this too, since it may have chosen an encoder for the texts' language.
+CLEANED = made_by(rules.clean_texts, when="is_flagging")
+GRAPH = CLEANED | made_by(rules.sample_graph, when="graph_sample") | WHOLE_GRAPH
 
 
 rule embed_nodes:
-    """Embed every node's text with the frozen encoder."""
+    """Embed every node's text."""
     input:
-        upstream,
+        graph=GRAPH,
+        reading=CLEANED,
     output:
         stored("embed_nodes"),
     log:
@@ -81,20 +149,48 @@ rule embed_nodes:
     resources:
         mem_mb=model_memory,
         runtime=grows(60, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(),
     params:
-        command=command,
-        about=about,
+        encoder=model("encoder"),
+        job=job_for("{dataset}, {encoder_name}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/embed_nodes.py")
+
+
+rule read_embeddings:
+    """Read the given embeddings, in place of an encoder's."""
+    input:
+        graph=WHOLE_GRAPH,
+        embeddings=file("own_embeddings"),
+    output:
+        stored("read_embeddings"),
+    log:
+        "logs/read_embeddings/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        options=setting(lambda case: case.data.table_options()),
+        column=setting("data.embedding_column"),
+        job=job_for("{dataset}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/read_embeddings.py")
+
+
+FEATURES = made_by(rules.read_embeddings, when="own_embeddings") | made_by(rules.embed_nodes)
 
 
 rule split_nodes:
     """Choose the labelled nodes, the test nodes and when each arrives."""
     input:
-        upstream,
+        graph=GRAPH,
     output:
         stored("split_nodes"),
     log:
@@ -106,9 +202,44 @@ rule split_nodes:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        known=setting("data.known"),
+        exposure_class=setting("data.exposure_class"),
+        most_known=setting("data.most_known"),
+        present_from=setting("data.present_from"),
+        labelled_share=setting("detection.labelled_share"),
+        labels_per_class=setting("detection.labels_per_class"),
+        regime=setting("regime"),
+        labelling=setting("labelling"),
+        seed=setting("split_seed"),
+        job=job_for("{split}", check=check_known_classes),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/split_nodes.py")
+
+
+rule choose_anchors:
+    """Set aside the labelled nodes that the LLM writes outliers from."""
+    input:
+        graph=GRAPH,
+    output:
+        stored("choose_anchors"),
+    log:
+        "logs/choose_anchors/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=grows(1000, 10),
+        runtime=grows(10, 0.1),
+    params:
+        limit=setting("config.outliers.limit"),
+        seed=setting("seed"),
+        job=job_for("{dataset}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/choose_anchors.py")
+
+
+SPLIT = made_by(rules.choose_anchors, when="is_flagging") | made_by(rules.split_nodes)

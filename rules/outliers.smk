@@ -1,7 +1,18 @@
+# LLMGuard: an LLM writes nodes of classes that nobody labelled, and they are linked into the graph.
+
+from straynode.workflow.preflight import check_outlier_file
+
+
+def judged_by(judge):
+    return lambda case: case.config.outliers.completion == judge
+
+
 rule name_categories:
     """Ask the LLM for categories near each known class."""
     input:
-        upstream,
+        graph=GRAPH,
+        reading=CLEANED,
+        prompt=prompt("outliers/prompts/categories.txt"),
     output:
         stored("name_categories"),
     log:
@@ -11,21 +22,31 @@ rule name_categories:
     threads: llm_threads
     resources:
         mem_mb=model_memory,
-        runtime=grows(240, 1),
-        gpu=gpu,
+        runtime=grows(60, 0.1),
+        gpu=gpu_if(asks_a_local_llm),
     params:
-        command=command,
-        about=about,
+        llm=llm("categories"),
+        encoder=model("encoder"),
+        known=setting("known"),
+        class_names=setting("data.class_names"),
+        domain=setting("data.domain"),
+        categories_per_class=setting("config.outliers.categories_per_class"),
+        hard=setting("config.outliers.hard"),
+        job=job_for("{dataset}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/name_categories.py")
 
 
 rule synthesize_outliers:
-    """Ask the LLM to write outliers from anchors, subgraphs and categories."""
+    """Ask the LLM to write outliers, and to rate their links to the nodes that it is shown."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=SPLIT,
+        categories=made_by(rules.name_categories),
+        reading=CLEANED,
+        prompt=prompt("outliers/prompts/texts.txt"),
     output:
         stored("synthesize_outliers"),
     log:
@@ -36,43 +57,31 @@ rule synthesize_outliers:
     resources:
         mem_mb=model_memory,
         runtime=grows(240, 1),
-        gpu=gpu,
+        gpu=gpu_if(asks_a_local_llm),
     params:
-        command=command,
-        about=about,
+        llm=llm("texts"),
+        encoder=model("encoder"),
+        domain=setting("data.domain"),
+        share=setting("config.outliers.share"),
+        limit=setting("config.outliers.limit"),
+        subgraph_size=setting("config.outliers.subgraph_size"),
+        hard=setting("config.outliers.hard"),
+        words=setting("config.outliers.words"),
+        labelled_share=setting("labelled_share"),
+        seed=setting("split_seed"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
-
-
-rule read_outliers:
-    """Read and embed a user's example outliers."""
-    input:
-        upstream,
-    output:
-        stored("read_outliers"),
-    log:
-        "logs/read_outliers/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: MODEL_THREADS
-    resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.5),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
+        run_script("../scripts/synthesize_outliers.py")
 
 
 rule rate_outlier_links:
     """Ask the LLM how strongly outliers relate to one another."""
     input:
-        upstream,
+        outliers=made_by(rules.synthesize_outliers),
+        reading=CLEANED,
+        prompt=prompt("outliers/prompts/strengths.txt"),
     output:
         stored("rate_outlier_links"),
     log:
@@ -83,20 +92,28 @@ rule rate_outlier_links:
     resources:
         mem_mb=model_memory,
         runtime=grows(240, 1),
-        gpu=gpu,
+        gpu=gpu_if(asks_a_local_llm),
     params:
-        command=command,
-        about=about,
+        llm=llm("strengths"),
+        encoder=model("encoder"),
+        domain=setting("data.domain"),
+        neighbours=setting("config.outliers.neighbours"),
+        one_call_per_pair=setting("config.outliers.one_call_per_pair"),
+        words=setting("config.outliers.words"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/rate_outlier_links.py")
 
 
 rule tune_encoder:
     """LoRA-tune a language model to tell outliers from their anchors."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
+        prompt=prompt("outliers/prompts/tuning.txt"),
     output:
         stored("tune_encoder"),
     log:
@@ -107,20 +124,24 @@ rule tune_encoder:
     resources:
         mem_mb=model_memory,
         runtime=grows(60, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(),
     params:
-        command=command,
-        about=about,
+        tuning=model("config.outliers.tuning"),
+        class_names=setting("data.class_names"),
+        seed=setting("split_seed"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/tune_encoder.py")
 
 
 rule find_candidates:
     """Find each outlier's nearest nodes, which may become its neighbours."""
     input:
-        upstream,
+        features=FEATURES,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
     output:
         stored("find_candidates"),
     log:
@@ -132,18 +153,23 @@ rule find_candidates:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        candidates=setting("config.outliers.candidates"),
+        seed=setting("split_seed"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/find_candidates.py")
 
 
 rule embed_tuned:
     """Embed outliers and candidates with the tuned encoder."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
+        candidates=made_by(rules.find_candidates),
+        encoder=made_by(rules.tune_encoder, when="config.outliers.tuning.epochs"),
     output:
         stored("embed_tuned"),
     log:
@@ -154,20 +180,24 @@ rule embed_tuned:
     resources:
         mem_mb=model_memory,
         runtime=grows(60, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(),
     params:
-        command=command,
-        about=about,
+        tuning=model(keys("config.outliers.tuning", "model", "revision", "max_tokens")),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/embed_tuned.py")
 
 
 rule rate_candidates:
-    """Ask the LLM about each candidate pair, instead of predicting."""
+    """Ask the LLM about each candidate pair: the slow route that the predictors replace."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
+        candidates=made_by(rules.find_candidates),
+        prompt=prompt("outliers/prompts/strengths.txt"),
     output:
         stored("rate_candidates"),
     log:
@@ -178,20 +208,28 @@ rule rate_candidates:
     resources:
         mem_mb=model_memory,
         runtime=grows(240, 1),
-        gpu=gpu,
+        gpu=gpu_if(asks_a_local_llm),
     params:
-        command=command,
-        about=about,
+        llm=llm("strengths"),
+        domain=setting("data.domain"),
+        words=setting("config.outliers.words"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/rate_candidates.py")
 
 
 rule predict_edges:
-    """Train the two edge predictors and link the outliers into the graph."""
+    """Train the two edge predictors, and link the outliers into the graph."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
+        strengths=made_by(rules.rate_outlier_links),
+        candidates=made_by(rules.find_candidates, when=judged_by("predictors")),
+        embeddings=made_by(rules.embed_tuned, when=judged_by("predictors")),
+        verdicts=made_by(rules.rate_candidates, when=judged_by("llm")),
     output:
         stored("predict_edges"),
     log:
@@ -202,11 +240,44 @@ rule predict_edges:
     resources:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        eta=setting("config.outliers.eta"),
+        seed=setting("split_seed"),
+        job=job_for("{split}, LLM {llm}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/predict_edges.py")
+
+
+rule read_outliers:
+    """Read and embed the example outliers."""
+    input:
+        outliers=file("data.outliers"),
+        reading=CLEANED,
+        own=made_by(rules.read_embeddings, when="own_embeddings"),
+    output:
+        stored("read_outliers"),
+    log:
+        "logs/read_outliers/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        mem_mb=model_memory,
+        runtime=grows(60, 0.5),
+    params:
+        encoder=model("encoder", when=lambda case: not case.own_embeddings),
+        options=setting(keys("data", "encoding", "quotes")),
+        column=setting("data.embedding_column", when="own_embeddings"),
+        job=job_for("{dataset}", check=check_outlier_file),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/read_outliers.py")
+
+
+WRITTEN_OUTLIERS = made_by(rules.synthesize_outliers, when="writes_outliers")
+OUTLIER_EDGES = made_by(rules.predict_edges, when="links_outliers")
+OUTLIER_FILE = made_by(rules.read_outliers, when="outlier_file")

@@ -1,73 +1,56 @@
-# Helpers that say what a job needs, and where it runs.
-
-from functools import cache
+# What a job needs of a machine.
 
 from straynode.workflow.resources import asks_a_server, local_models, model_megabytes
 
 MODEL_THREADS = 8
-HAS_GPUS = bool(workflow.global_resources.get("gpu").value)
+# Below this a network trains as fast on a CPU, and starting CUDA takes longer than training.
+GPU_FROM_MEGABYTES = 25
+SUBMITS = workflow.is_main_process and workflow.resource_settings.nodes
 
 
-def megabytes(wildcards):
+def artifact_of(wildcards):
     if key := wildcards.get("key"):
-        return planned(key).megabytes
-    return max(view.megabytes for view in WORKFLOW.views.values())
+        return WIRING.planned(key)
+    return max(PUBLICATIONS.values(), key=lambda publication: publication.megabytes)
 
 
 def grows(base, per_megabyte):
     """A resource that grows with the graph's files, and with each retry."""
-    return lambda wildcards, attempt: attempt * int(base + per_megabyte * megabytes(wildcards))
+    return lambda wildcards, attempt: attempt * int(
+        base + per_megabyte * artifact_of(wildcards).megabytes
+    )
 
 
 def model_memory(wildcards, attempt):
-    return grows(model_megabytes(planned(wildcards.key)), 10)(wildcards, attempt)
+    return grows(model_megabytes(artifact_of(wildcards)), 10)(wildcards, attempt)
 
 
-def gpu(wildcards):
-    """Asked for only after `--resources gpu=N`: a cluster without GPUs would refuse the job."""
-    return int(HAS_GPUS and wants_gpu(planned(wildcards.key)))
+def is_large(artifact):
+    return artifact.megabytes >= GPU_FROM_MEGABYTES
+
+
+def asks_a_local_llm(artifact):
+    return "llm" in local_models(artifact)
+
+
+def gpu_if(*reasons):
+    """One GPU if any reason holds, or if none is given.
+
+    A cluster is asked only after `--resources gpu=N`: one without GPUs would refuse the job.
+    """
+    if SUBMITS and not workflow.global_resources.get("gpu").value:
+        return 0
+    return lambda wildcards: int(not reasons or any(r(artifact_of(wildcards)) for r in reasons))
 
 
 def graph_threads(wildcards):
     """On a small graph, several jobs side by side are faster than several threads each."""
-    return 1 + min(7, int(megabytes(wildcards) / 25))
-
-
-def local_llm(wildcards):
-    return planned(wildcards.key).context["llm"]["provider"] == "transformers"
+    return 1 + min(7, int(artifact_of(wildcards).megabytes / 25))
 
 
 def llm_threads(wildcards):
-    return MODEL_THREADS if local_llm(wildcards) else 1
+    return MODEL_THREADS if asks_a_local_llm(artifact_of(wildcards)) else 1
 
 
-# A job that takes its answers from a recording has no LLM.
 def answering_threads(wildcards):
-    asks = "llm" in planned(wildcards.key).context
-    return max(llm_threads(wildcards) if asks else 1, graph_threads(wildcards))
-
-
-@cache
-def everything():
-    WORKFLOW.add_every_experiment()
-    return list(PLAN.artifacts.values())
-
-
-def downloads(wildcards):
-    return [item.manifest for item in everything() if item.stage == "retrieve_dataset"]
-
-
-def prefetch_command(wildcards):
-    models = {model for item in everything() for model in local_models(item).values()}
-    words = [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
-    return shlex.join([PYTHON, str(ROOT / "scripts" / "prefetch.py"), *words])
-
-
-def online_keys():
-    """By stage, the jobs that stay on the login node. Only a cluster run sets `nodes`."""
-    keys = {}
-    submits = workflow.is_main_process and workflow.resource_settings.nodes
-    for item in everything() if submits and WORKFLOW.planner.config.login_node else []:
-        if item.stage == "retrieve_dataset" or asks_a_server(item):
-            keys.setdefault(item.stage, []).append(item.key)
-    return keys
+    return max(llm_threads(wildcards), graph_threads(wildcards))

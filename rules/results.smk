@@ -1,13 +1,68 @@
-if "publish_results" in WORKFLOW.views:
+# results/, and a folder in it for each of the LLMGuard paper's experiments.
 
-    rule publish_results:
-        """Write results/ from the store. Only publishing steps know the config's names."""
+from straynode.workflow.experiments import EXPERIMENTS
+from straynode.workflow.reports import shown
+from straynode.workflow.results import listed_reports, report_named
+
+with exit_on_error():
+    LISTED = listed_reports(CONFIG)
+
+
+@cache
+def experiment(name):
+    """One that the config does not list is planned only when something asks for it."""
+    if name in LISTED:
+        return PUBLICATIONS[f"publish_{name}"]
+    case = report_named(CONFIG, name)
+    return WIRING.make(Stage(getattr(rules, f"publish_{name}")), case, case.folder)
+
+
+def experiment_files(name):
+    def files(wildcards):
+        with exit_on_error():
+            WIRING.check(experiment(name))
+        return files_of(experiment(name)) if name in LISTED else experiment(name).manifest
+
+    return files
+
+
+@cache
+def everything():
+    """Whatever a target could ask for under this config."""
+    for name in EXPERIMENTS:
+        with suppress(InputError):
+            experiment(name)
+    return list(PLAN.artifacts.values())
+
+
+for name in dict.fromkeys([*EXPERIMENTS, *LISTED]):
+
+    rule:
+        name:
+            f"publish_{name}"
         input:
-            inputs_of(WORKFLOW.views["publish_results"]),
+            shown=shown(
+                WIRING,
+                graph=GRAPH,
+                split=SPLIT,
+                scores=made_by(rules.score_nodes),
+                metrics=made_by(rules.measure_detection),
+                outliers=WRITTEN_OUTLIERS,
+                edges=OUTLIER_EDGES,
+                embeddings=made_by(rules.embed_tuned),
+                verdicts=made_by(rules.rate_candidates),
+                resemblance=made_by(rules.compare_categories),
+                points=made_by(rules.project_outliers),
+                shift_split=made_by(rules.split_shift),
+                shift_metrics=made_by(rules.measure_shift),
+                study=made_by(rules.study_annotations),
+            ),
+            template=TEMPLATE,
         output:
-            published(WORKFLOW.views["publish_results"]),
+            # `publish` adds those of a listed report.
+            [] if name in LISTED else f"results/{name}/.{{key}}.json",
         log:
-            "logs/publish_results.log",
+            f"logs/publish_{name}.log" if name in LISTED else f"logs/publish_{name}/{{key}}.log",
         localrule: True
         conda:
             ENVIRONMENT
@@ -16,9 +71,25 @@ if "publish_results" in WORKFLOW.views:
             mem_mb=grows(1000, 10),
             runtime=grows(10, 0.1),
         params:
-            command=command,
-            about=about,
+            title=setting("title"),
+            tables=setting("tables"),
+            job=job_for("{folder}"),
         message:
             ABOUT
         shell:
-            RUN
+            run_script("../scripts/publish_results.py")
+
+    if name in LISTED:
+        with exit_on_error():
+            case = report_named(CONFIG, name)
+            publish(getattr(rules, f"publish_{name}"), case, case.folder)
+
+
+for name in EXPERIMENTS:
+
+    rule:
+        name:
+            name
+        input:
+            experiment_files(name),
+        localrule: True

@@ -1,30 +1,21 @@
-rule sample_graph:
-    """Cut a graph down to a sample of its nodes."""
-    input:
-        upstream,
-    output:
-        stored("sample_graph"),
-    log:
-        "logs/sample_graph/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
+# OOD-TAG: the pipelines on one split. A rule that takes `train_classifier` gets `gcn-sbert`.
+
+from straynode.workflow.shift import check_graph
+
+
+def is_a(*families):
+    return lambda run: run.family in families
+
+
+def sizes_of_predicting(run):
+    summary = ["reply_words", "neighbours", "neighbour_words"] * run.prompt_style["two_hop"]
+    return run.spec.questions.model_dump(include={"words", "examples", *summary})
 
 
 rule split_shift:
     """Split a graph under one shift, or record why it cannot be."""
     input:
-        upstream,
+        graph=GRAPH,
     output:
         stored("split_shift"),
     log:
@@ -36,87 +27,21 @@ rule split_shift:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
     params:
-        command=command,
-        about=about,
+        shift=setting("shift"),
+        seed=setting("seed"),
+        job=job_for("{split}", check=check_graph),
     message:
         ABOUT
     shell:
-        RUN
-
-
-rule embed_words:
-    """Turn every node's words into TF-IDF or Word2Vec features."""
-    input:
-        upstream,
-    output:
-        stored("embed_words"),
-    log:
-        "logs/embed_words/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
-
-
-rule embed_hosted:
-    """Embed every node's text with a hosted model."""
-    input:
-        upstream,
-    output:
-        stored("embed_hosted"),
-    log:
-        "logs/embed_hosted/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(2000, 20),
-        runtime=grows(60, 0.5),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
-
-
-rule combine_views:
-    """Build the features that multiview reads."""
-    input:
-        upstream,
-    output:
-        stored("combine_views"),
-    log:
-        "logs/combine_views/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
-    params:
-        command=command,
-        about=about,
-    message:
-        ABOUT
-    shell:
-        RUN
+        run_script("../scripts/split_shift.py")
 
 
 rule train_classifier:
-    """Train a GCN or an MLP on one view's features."""
+    """Train a GCN or an MLP on one kind of features."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        features=SHIFT_FEATURES,
     output:
         stored("train_classifier"),
     log:
@@ -127,20 +52,24 @@ rule train_classifier:
     resources:
         mem_mb=grows(2000, 30),
         runtime=grows(20, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        network=setting(lambda run: getattr(run.spec, run.backbone)),
+        seed=setting("seed"),
+        job=job_for("{split}, {backbone}-{features}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/train_classifier.py")
 
 
 rule fit_multiview:
     """Classify every node with multiview."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        features=made_by(rules.combine_views),
+        classifier=made_by(rules.train_classifier),
     output:
         stored("fit_multiview"),
     log:
@@ -151,20 +80,171 @@ rule fit_multiview:
     resources:
         mem_mb=grows(2000, 30),
         runtime=grows(20, 0.5),
-        gpu=gpu,
+        gpu=gpu_if(is_large),
     params:
-        command=command,
-        about=about,
+        adapted=setting(lambda run: run.pipeline.name == "multiview"),
+        seed=setting("seed"),
+        job=job_for("{split}, {pipeline.name}"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/fit_multiview.py")
+
+
+rule annotate_nodes:
+    """Have the LLM label a few test nodes, and train on those (LLMGNN, LLMTTT)."""
+    input:
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        features=made_by(rules.embed_nodes),
+        classifier=made_by(rules.train_classifier, when="is_pretrained"),
+        answers=RECORDING,
+        annotate=prompt("research/shift/prompts/annotate.txt", when="is_live"),
+    output:
+        stored("annotate_nodes"),
+    log:
+        "logs/annotate_nodes/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: answering_threads
+    resources:
+        mem_mb=model_memory,
+        runtime=grows(120, 2),
+        gpu=gpu_if(asks_a_local_llm, is_large),
+    params:
+        llm=llm("categories"),
+        domain=setting("data.domain"),
+        class_names=setting("data.class_names"),
+        questions=setting(keys("spec.questions", "words"), when="is_live"),
+        method=setting("pipeline.name"),
+        annotators=setting("spec.annotators"),
+        network=setting(lambda run: run.spec.gcn if run.is_pretrained else {}),
+        seed=setting("seed"),
+        job=job_for("{split}, {pipeline.name}, LLM {llm}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/annotate_nodes.py")
+
+
+rule study_annotations:
+    """Vary the annotators' selection and accuracy, using the true test labels."""
+    input:
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        features=made_by(rules.embed_nodes),
+        classifier=made_by(rules.train_classifier),
+        answers=RECORDING,
+    output:
+        stored("study_annotations"),
+    log:
+        "logs/study_annotations/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: graph_threads
+    resources:
+        mem_mb=grows(2000, 30),
+        runtime=grows(20, 0.5),
+        gpu=gpu_if(is_large),
+    params:
+        study=setting(keys("spec.study", "selections", "accuracies")),
+        annotators=setting("spec.annotators"),
+        network=setting("spec.gcn"),
+        seed=setting("seed"),
+        job=job_for("{split}, with true labels"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/study_annotations.py")
+
+
+rule predict_classes:
+    """Ask the LLM for the class of each test node."""
+    input:
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        answers=RECORDING,
+        predict=prompt("research/shift/prompts/predict.txt", when="is_live"),
+        summarise=prompt(
+            "research/shift/prompts/summarise.txt", when=lambda run: run.prompt_style["two_hop"]
+        ),
+    output:
+        stored("predict_classes"),
+    log:
+        "logs/predict_classes/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: answering_threads
+    resources:
+        mem_mb=model_memory,
+        runtime=grows(120, 2),
+        gpu=gpu_if(asks_a_local_llm),
+    params:
+        llm=llm("categories"),
+        domain=setting("data.domain"),
+        class_names=setting("data.class_names"),
+        questions=setting(sizes_of_predicting, when="is_live"),
+        prompt=setting("prompt_style"),
+        sample=setting("spec.test_sample"),
+        seed=setting("seed"),
+        job=job_for("{split}, {pipeline.name}, LLM {llm}"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/predict_classes.py")
+
+
+rule tune_predictor:
+    """Instruction-tune a language model, and classify the test nodes (InstructGLM)."""
+    input:
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        features=made_by(rules.embed_nodes),
+        prompt=prompt("research/shift/prompts/instruct.txt"),
+    output:
+        stored("tune_predictor"),
+    log:
+        "logs/tune_predictor/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        mem_mb=model_memory,
+        runtime=grows(240, 5),
+        gpu=gpu_if(),
+    params:
+        instructglm=model("spec.instructglm"),
+        domain=setting("data.domain"),
+        class_names=setting("data.class_names"),
+        sample=setting("spec.test_sample"),
+        seed=setting("seed"),
+        job=job_for("{split}, instructglm"),
+    message:
+        ABOUT
+    shell:
+        run_script("../scripts/tune_predictor.py")
+
+
+ASKED = made_by(rules.annotate_nodes, when=is_a("annotator")) | made_by(
+    rules.predict_classes, when=is_a("predictor")
+)
+PREDICTIONS = (
+    ASKED
+    | ANSWERS.only(is_a("pseudo-label"))
+    | made_by(rules.fit_multiview, when=is_a("multiview"))
+    | made_by(rules.tune_predictor, when=is_a("instructglm"))
+    | each(made_by(rules.train_classifier), "members")
+)
+PAID_FOR = ASKED | HOSTED_FEATURES | ANSWERS.only(lambda run: run.pipeline.asks)
 
 
 rule measure_shift:
-    """Compare every run on one split with the test labels."""
+    """Compare every run on one split with the test labels, and price it."""
     input:
-        upstream,
+        graph=GRAPH,
+        split=made_by(rules.split_shift),
+        predictions=each(PREDICTIONS, "runs"),
+        paid=each(PAID_FOR, "runs"),
     output:
         stored("measure_shift"),
     log:
@@ -175,11 +255,10 @@ rule measure_shift:
     resources:
         mem_mb=grows(1000, 10),
         runtime=grows(10, 0.1),
-        gpu=gpu,
     params:
-        command=command,
-        about=about,
+        prices=setting(lambda cell: [run.price for run in cell.runs]),
+        job=job_for("{split}, all methods"),
     message:
         ABOUT
     shell:
-        RUN
+        run_script("../scripts/measure_shift.py")

@@ -1,5 +1,3 @@
-"""Has the LLM label a few test nodes, and trains on those labels (LLMGNN and LLMTTT)."""
-
 from functools import partial
 
 import numpy as np

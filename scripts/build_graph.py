@@ -1,5 +1,3 @@
-"""Builds the graph of a built-in data set."""
-
 import importlib
 
 from straynode.store.job import Job

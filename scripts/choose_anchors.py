@@ -1,5 +1,3 @@
-"""Sets aside the labelled nodes that the LLM writes outliers from."""
-
 import numpy as np
 
 from straynode.detect.folds import NO_NODES, choose_anchors

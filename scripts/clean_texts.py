@@ -1,5 +1,3 @@
-"""Takes markup and boilerplate out of a user's texts, and chooses an encoder if none is named."""
-
 from straynode.files import read_json, write_json
 from straynode.project.detector.cleaning import (
     changed_texts,

@@ -1,5 +1,3 @@
-"""Builds the features that `multiview` reads."""
-
 from straynode.research.shift.multiview_features import multiview_features
 from straynode.store.job import Job
 from straynode.workflow.jobs.graph import load_features, load_graph, save_features

@@ -1,5 +1,3 @@
-"""Finds the held-out class that each generated category is most like. No detector reads this."""
-
 from functools import partial
 
 from straynode.encode.names import name_similarity

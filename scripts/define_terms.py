@@ -1,5 +1,3 @@
-"""Asks the LLM to describe every node's technical terms (KEA)."""
-
 from straynode.files import write_json
 from straynode.research.shift.questions import define_terms
 from straynode.store.job import Job

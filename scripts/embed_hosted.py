@@ -1,5 +1,3 @@
-"""Embeds every node's text with a hosted model. A text is paid for once."""
-
 from functools import partial
 from pathlib import Path
 

@@ -1,5 +1,3 @@
-"""Embeds every node's text with the frozen encoder."""
-
 from straynode.encode.texts import count_cut
 from straynode.files import write_json
 from straynode.store.job import Job

@@ -1,5 +1,3 @@
-"""Embeds, with the tuned encoder, the nodes that the edge predictors will see."""
-
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays

@@ -1,5 +1,3 @@
-"""Turns the LLM's answers into the features of one view: TAPE's P or E, or KEA's I or S."""
-
 from straynode.files import read_json
 from straynode.research.shift.answers import load_answers
 from straynode.research.shift.views import explanations, inserted, ranking_features, separate

@@ -1,5 +1,3 @@
-"""Turns every node's words into TF-IDF or Word2Vec features."""
-
 from straynode.encode.words import tfidf, word2vec
 from straynode.store.job import Job
 from straynode.workflow.jobs.graph import load_graph, save_features

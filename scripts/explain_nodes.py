@@ -1,5 +1,3 @@
-"""Asks the LLM for every node's classes and its reasons (TAPE)."""
-
 import numpy as np
 
 from straynode.research.shift.answers import save_answers

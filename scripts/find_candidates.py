@@ -1,5 +1,3 @@
-"""Finds the pairs that may become edges, and distant pairs to serve as negatives."""
-
 from straynode.files import write_arrays
 from straynode.graph.split import Split
 from straynode.outliers.candidates import candidate_pairs, distant_pairs

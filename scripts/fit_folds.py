@@ -1,5 +1,3 @@
-"""Fits and calibrates the detector: findings on the unlabelled nodes, and models for new ones."""
-
 from straynode.detect.fitting import fit_detector
 from straynode.store.job import Job
 from straynode.workflow.jobs.flags import algorithm_and_task, anchors_of

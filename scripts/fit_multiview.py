@@ -1,5 +1,3 @@
-"""Classifies every node with `multiview`."""
-
 from straynode.research.shift.multiview import classify
 from straynode.store.job import Job
 from straynode.workflow.jobs.graph import load_features

@@ -1,5 +1,3 @@
-"""Flags nodes at the asked rate, explains each flag and groups them."""
-
 from straynode.detect.fitting import Fitted
 from straynode.detect.spec import Rate
 from straynode.project.detector.review import group_nodes, review

@@ -1,5 +1,3 @@
-"""Hides each known class in turn, and records how well it is found."""
-
 from straynode.project.detector.selfcheck import hide_each_class, save_trials
 from straynode.store.job import Job
 from straynode.workflow.jobs.flags import algorithm_and_task

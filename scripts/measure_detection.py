@@ -1,5 +1,3 @@
-"""Compares one run's scores with the truth, which no earlier step opens."""
-
 from straynode.files import read_arrays, write_json
 from straynode.research.metrics import detection_metrics
 from straynode.store.job import Job

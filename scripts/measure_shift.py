@@ -1,5 +1,3 @@
-"""Compares every run on one split with the test labels."""
-
 from straynode.files import read_arrays, read_json, write_json
 from straynode.llm.prices import repriced
 from straynode.research.shift.metrics import measure, total_usage
@@ -11,12 +9,13 @@ from straynode.workflow.jobs.shift import load_split
 def main(job: Job) -> None:
     split, truth = load_split(job), load_graph(job).labels
     rows = []
-    for run in job.settings["runs"]:
+    for run, price in enumerate(job.settings["prices"]):
         if split is None:
             rows.append({"test_nodes": 0})
             continue
-        parts = [read_arrays(job.inputs[key] / "prediction.safetensors") for key in run["parts"]]
-        usages = [read_json(job.inputs[key] / "usage.json") for key in run["paid"]]
-        usages = [repriced(usage, run["price"]) for usage in usages]
+        folders = job.each(f"predictions/{run}")
+        parts = [read_arrays(folder / "prediction.safetensors") for folder in folders]
+        usages = [read_json(folder / "usage.json") for folder in job.each(f"paid/{run}")]
+        usages = [repriced(usage, price) for usage in usages]
         rows.append(total_usage(usages) | measure(parts, split, truth))
     write_json(job.output / "metrics.json", rows)

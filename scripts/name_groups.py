@@ -1,5 +1,3 @@
-"""Asks the LLM to name the groups of flagged nodes."""
-
 from straynode.graph.classes import in_words
 from straynode.project.detector.naming import name_groups
 from straynode.project.detector.review import Review

@@ -1,5 +1,3 @@
-"""Asks the LLM for the class of each test node."""
-
 from straynode.research.shift.answers import labels_of
 from straynode.research.shift.predictors import predict
 from straynode.store.job import Job

@@ -1,5 +1,3 @@
-"""Links the outliers into the graph: the LLM's own links, and the candidates judged likely."""
-
 import numpy as np
 
 from straynode.files import read_arrays, write_arrays, write_json

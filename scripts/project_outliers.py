@@ -1,5 +1,3 @@
-"""Projects labelled nodes, hard outliers and random outliers onto a plane, by t-SNE."""
-
 import numpy as np
 from sklearn.manifold import TSNE
 
@@ -15,7 +13,8 @@ MOST_POINTS = 500
 def main(job: Job) -> None:
     split, seed = Split.load(job.inputs["split"]), job.settings["seed"]
     labelled = visible_features(job, split, split.present)[np.r_[split.train, split.validation]]
-    groups = {"known": labelled} | {kind: load_features(job, kind) for kind in ("hard", "random")}
+    hard, random = load_features(job, "hard"), load_features(job, "random/0")
+    groups = {"known": labelled, "hard": hard, "random": random}
     rng = np.random.default_rng(seed)
     groups = {kind: rng.permutation(vectors)[:MOST_POINTS] for kind, vectors in groups.items()}
     stacked = np.vstack(list(groups.values()))

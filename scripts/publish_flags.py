@@ -1,5 +1,3 @@
-"""Writes the review queue, its report and the saved detector."""
-
 from straynode.detect.fitting import Fitted
 from straynode.detect.spec import SUBFOLDER
 from straynode.graph.spec import TableOptions

@@ -1,5 +1,3 @@
-"""Writes results/, or an experiment's folder in it: the readable view of the store."""
-
 import importlib
 from typing import Any
 
@@ -20,7 +18,7 @@ def main(job: Job) -> None:
         module = importlib.import_module(part["module"])
         sections = module.sections(**with_folders(part["arguments"]))
         if part["files"]:
-            write_files(sections, job.output, job.settings["shown"])
+            write_files(sections, job.output, job.settings["tables"])
         page += sections
     title = job.settings["title"]
     write_page(job.output / "report.html", title, page, template=job.files["template"])

@@ -1,5 +1,3 @@
-"""Asks the LLM about each candidate pair: the slow route that the edge predictors replace."""
-
 from straynode.files import read_arrays, write_arrays
 from straynode.outliers.model import load_outliers
 from straynode.outliers.strengths import rate

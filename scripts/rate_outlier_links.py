@@ -1,5 +1,3 @@
-"""Asks the LLM how strongly each outlier relates to its nearest earlier ones."""
-
 from straynode.files import write_arrays
 from straynode.outliers.model import load_outliers
 from straynode.outliers.strengths import earlier_neighbours, one_per_pair, rate

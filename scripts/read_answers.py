@@ -1,5 +1,3 @@
-"""Reads a file of recorded LLM answers, and matches them to the graph's nodes and classes."""
-
 from straynode.errors import InputError
 from straynode.files import write_json
 from straynode.graph.model import Graph

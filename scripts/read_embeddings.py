@@ -1,5 +1,3 @@
-"""Reads the user's own vectors, which take the place of the encoder's."""
-
 from straynode.encode.own import read_vectors
 from straynode.graph.spec import TableOptions
 from straynode.store.job import Job

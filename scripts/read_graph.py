@@ -1,5 +1,3 @@
-"""Reads a graph from a nodes file and an edges file."""
-
 from straynode.files import write_json
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_graph

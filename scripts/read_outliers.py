@@ -1,5 +1,3 @@
-"""Reads and embeds a user's example outliers."""
-
 from straynode.encode.own import check_width, read_outlier_vectors
 from straynode.files import read_json, write_json
 from straynode.graph.spec import TableOptions

@@ -1,5 +1,3 @@
-"""Downloads a public data set's files."""
-
 from pathlib import Path
 
 from straynode.graph.catalog import Download

@@ -1,6 +1,6 @@
 """Runs one job's script: `run_job.py JOB.json [gpu|cpu [LIBRARY ...]]`.
 
-Every rule's shell command is this. A job that names libraries may be forked from `run_job.py
+A rule's `run_script` expands to this. A job that names libraries may be forked from `run_job.py
 --serve`, which has imported them.
 """
 
@@ -27,11 +27,13 @@ def main(arguments: list[str]) -> None:
 def run_job(path: str, device: str = "") -> None:
     """Without a `device`, the cluster's scheduler has chosen one."""
     from straynode.errors import exit_on_error
+    from straynode.progress import announce
     from straynode.store.code import plug_in_folders
     from straynode.store.runner import run
     from straynode.workflow.gpus import VISIBLE, own_gpu
 
     description = json.loads(Path(path).read_bytes())
+    announce(description["context"]["title"])
     sys.path += plug_in_folders()
     with exit_on_error(), ExitStack() as stack:
         if device == "gpu":

@@ -1,5 +1,3 @@
-"""Cuts a graph down to a sample of its nodes."""
-
 from straynode.research.shifts import sample_graph
 from straynode.store.job import Job
 from straynode.workflow.jobs.graph import load_graph

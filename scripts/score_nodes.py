@@ -1,5 +1,3 @@
-"""Scores every node, late ones included, with a frozen detector."""
-
 from straynode.detect.lookup import score_with
 from straynode.files import read_arrays, write_arrays
 from straynode.store.job import Job

@@ -1,5 +1,3 @@
-"""Chooses the labelled nodes and the test nodes."""
-
 from straynode.files import write_arrays
 from straynode.research.protocol import split_nodes
 from straynode.store.job import Job

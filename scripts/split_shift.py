@@ -1,5 +1,3 @@
-"""Splits a graph under one shift, or records why it cannot be."""
-
 from straynode.files import write_arrays, write_json
 from straynode.research.shifts import ImpossibleShift, split_shift
 from straynode.store.job import Job

@@ -1,5 +1,3 @@
-"""Varies the annotators' selection and the accuracy of their labels, using the true test labels."""
-
 from straynode.files import write_json
 from straynode.research.shift.answers import load_answers
 from straynode.research.shift.study import study

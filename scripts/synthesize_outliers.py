@@ -1,5 +1,3 @@
-"""Asks the LLM to write outliers and to rate their links to the subgraphs that it is shown."""
-
 from straynode.files import read_json
 from straynode.outliers.model import save_outliers
 from straynode.outliers.synthesis import draft_outliers, synthesize

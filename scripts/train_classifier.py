@@ -1,5 +1,3 @@
-"""Trains a GCN or an MLP on one feed's features. Ensembles average its logits later."""
-
 from straynode.files import write_arrays
 from straynode.gnn.spec import NetworkSpec
 from straynode.research.shift.classifier import feed_of, train_classifier

@@ -1,5 +1,3 @@
-"""Fits a detector, or the classifier that several detectors rescore."""
-
 from straynode.detect.lookup import load_detector
 from straynode.files import write_arrays
 from straynode.store.job import Job

@@ -1,6 +1,5 @@
-"""Tunes the encoder on the outliers and their anchors."""
-
 from straynode.files import write_json
+from straynode.graph.classes import in_words
 from straynode.outliers.model import load_outliers
 from straynode.outliers.spec import TuningSpec
 from straynode.outliers.tuning import tune_encoder
@@ -14,7 +13,7 @@ def main(job: Job) -> None:
     model, losses = tune_encoder(
         TuningSpec.model_validate(job.context["tuning"]),
         job.files["prompt"],
-        job.settings["classes"],
+        in_words(graph.classes, job.settings["class_names"]),
         known_texts=[graph.texts[outlier.anchor] for outlier in outliers],
         outlier_texts=[outlier.text for outlier in outliers],
         seed=job.settings["seed"],

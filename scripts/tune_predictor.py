@@ -1,5 +1,3 @@
-"""Instruction-tunes a language model on the graph, and classifies the test nodes (InstructGLM)."""
-
 import numpy as np
 
 from straynode.files import write_json

@@ -14,7 +14,7 @@ from straynode.outliers.embedding import embed_tuned
 from straynode.outliers.predictor import train_predictor
 from straynode.outliers.spec import TuningSpec
 from straynode.outliers.tuning import tune_encoder
-from straynode.workflow.planner import LIBRARY
+from straynode.workflow.location import PACKAGE
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -75,7 +75,7 @@ def test_tuned_embeddings_agree(on_both, tmp_path):
     spec = TuningSpec(model=str(save_tiny_model(tmp_path, KNOWN + OUTLIERS)), epochs=5)
 
     def tune_and_embed():
-        prompt = LIBRARY / "outliers/prompts/tuning.txt"
+        prompt = PACKAGE / "outliers/prompts/tuning.txt"
         model, losses = tune_encoder(spec, prompt, ["billing"], KNOWN, OUTLIERS, seed=0)
         assert losses[-1] < losses[0]
         model.save_pretrained(tmp_path / "adapter")

@@ -9,7 +9,8 @@ from support.project import ROOT
 
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
-    {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "threads", "validation"},
+    {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "progress", "threads"}
+    | {"validation"},
     {"graph", "store", "text", "report"},
     {"llm", "encode", "gnn"},
     {"outliers", "detect"},
@@ -45,13 +46,13 @@ def test_a_package_imports_only_from_the_layers_below_it():
 
 
 def test_planning_the_example_loads_no_heavy_library(tmp_path):
-    program = f"""
-import sys, yaml
-from pathlib import Path
-from straynode.workflow.assemble import assemble
-root = Path({str(ROOT)!r})
-assemble(yaml.safe_load((root / "config/config.yaml").read_text()), root).check()
-print(sorted({{"torch", "transformers", "pandas", "sklearn", "scipy"}} & set(sys.modules)))
+    program = """
+import sys, snakemake.cli
+sys.modules.pop("pandas", None)  # Snakemake's Slurm plug-in loads it.
+from straynode.cli.working_directory import config_settings, load_workflow
+workflow = load_workflow(config_settings([]))
+workflow.wiring.check(*workflow.publications.values())
+print(sorted({"torch", "transformers", "pandas", "sklearn", "scipy"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"[]", done.stderr

@@ -17,9 +17,9 @@ from straynode.outliers.spec import OutlierSpec
 from straynode.outliers.strengths import one_per_pair, strength_requests
 from straynode.outliers.synthesis import draft_outliers, text_requests
 from straynode.research.protocol import split_nodes
-from straynode.workflow.planner import LIBRARY
+from straynode.workflow.location import PACKAGE
 
-PROMPTS = LIBRARY / "outliers" / "prompts"
+PROMPTS = PACKAGE / "outliers" / "prompts"
 EXAMPLE, DEFAULTS = CATALOG["example"], OutlierSpec()
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The baseline takes one request in so many.

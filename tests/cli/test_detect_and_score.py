@@ -85,7 +85,7 @@ def test_another_rate_refits_nothing(detect, capsys):
     assert stored("fit_folds") + stored("hide_classes") == before
     console = capsys.readouterr()
     assert "false-discovery rate of 20%" in console.out
-    assert console.err == "Writing the report\n"
+    assert [line.split()[0] for line in console.err.splitlines()] == ["Flag", "Write"]
 
 
 def test_score_finds_a_local_encoder_that_has_moved(detect, topic_encoder):

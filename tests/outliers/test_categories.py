@@ -4,9 +4,9 @@ from support.scripted_llm import ScriptedLLM
 
 from straynode.errors import StraynodeError
 from straynode.outliers.categories import ROUNDS, name_categories
-from straynode.workflow.planner import LIBRARY
+from straynode.workflow.location import PACKAGE
 
-PROMPT = LIBRARY / "outliers/prompts/categories.txt"
+PROMPT = PACKAGE / "outliers/prompts/categories.txt"
 SYNONYMS = {"sign-in": "login"}
 
 

@@ -6,9 +6,9 @@ from support.scripted_llm import ScriptedLLM
 from straynode.graph.model import Graph, undirected
 from straynode.outliers.strengths import earlier_neighbours, one_per_pair, rate
 from straynode.outliers.synthesis import draft_outliers, synthesize, text_requests
-from straynode.workflow.planner import LIBRARY
+from straynode.workflow.location import PACKAGE
 
-PROMPTS = LIBRARY / "outliers/prompts"
+PROMPTS = PACKAGE / "outliers/prompts"
 SIZE = 30
 RING = Graph(
     ids=[str(node) for node in range(SIZE)],

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from straynode.errors import StraynodeError
 from straynode.store.plan import Plan
+from straynode.store.published import JOURNAL, check_replaceable
 from straynode.store.runner import run
-from straynode.store.views import JOURNAL, check_replaceable
 
 SCRIPTS = {
     "copy": "(job.output / job.settings.get('name', 'out')).write_text(job.files['a'].read_text())",
@@ -90,13 +90,20 @@ def test_a_damaged_artifact_is_withdrawn_and_rebuilt(plan):
     assert (second.folder / "out").read_text() == "first"
 
 
-def test_a_view_holds_one_version_and_keeps_what_the_user_put_there(plan):
-    view = plan.scripts / "results"
-    old, new = (add(plan, "copy", settings={"name": name}, view=view) for name in ("old", "new"))
+def test_a_publication_holds_one_version_and_keeps_what_the_user_put_there(plan):
+    publication = plan.scripts / "results"
+    old, new = (
+        add(plan, "copy", settings={"name": name}, folder=publication) for name in ("old", "new")
+    )
     build(plan, old)
-    (view / "notes").write_text("mine")
+    (publication / "notes").write_text("mine")
     build(plan, new)
-    assert {path.name for path in view.iterdir()} == {"new", "notes", new.manifest.name, JOURNAL}
+    assert {path.name for path in publication.iterdir()} == {
+        "new",
+        "notes",
+        new.manifest.name,
+        JOURNAL,
+    }
 
 
 def test_finished_files_outlive_a_manifest_that_another_run_deleted(plan):
@@ -112,9 +119,11 @@ def test_finished_files_outlive_a_manifest_that_another_run_deleted(plan):
 
 
 @pytest.mark.parametrize("damage", ["{", "[]", '{"outputs": 3}'])
-def test_a_damaged_view_marker_is_replaced(plan, damage):
-    view = plan.scripts / "results"
-    old, new = (add(plan, "copy", settings={"name": name}, view=view) for name in ("old", "new"))
+def test_a_damaged_marker_is_replaced(plan, damage):
+    publication = plan.scripts / "results"
+    old, new = (
+        add(plan, "copy", settings={"name": name}, folder=publication) for name in ("old", "new")
+    )
     build(plan, old)
     old.manifest.write_text(damage)
     build(plan, new)
@@ -122,27 +131,29 @@ def test_a_damaged_view_marker_is_replaced(plan, damage):
 
 
 @pytest.mark.parametrize("published_before", [False, True])
-def test_a_view_replaces_no_file_that_the_user_wrote_or_edited(plan, published_before):
+def test_a_publication_replaces_no_file_that_the_user_wrote_or_edited(plan, published_before):
     mine = plan.scripts / "results" / "out"
-    view = add(plan, "copy", view=mine.parent, context={"outputs": [str(mine)]})
+    publication = add(plan, "copy", folder=mine.parent, context={"outputs": [str(mine)]})
     mine.parent.mkdir()
     if published_before:
-        build(plan, view)
+        build(plan, publication)
     mine.write_text("mine")
-    for step in (lambda: check_replaceable(view), lambda: build(plan, view)):
+    for step in (lambda: check_replaceable(publication), lambda: build(plan, publication)):
         with pytest.raises(StraynodeError, match="move it away or delete it"):
             step()
     assert mine.read_text() == "mine"
 
 
-def test_a_view_that_was_cut_off_halfway_is_not_refused(plan, monkeypatch):
+def test_a_publication_that_was_cut_off_halfway_is_not_refused(plan, monkeypatch):
     folder, replace = plan.scripts / "results", Path.replace
-    view = add(plan, "draw_two", view=folder, context={"outputs": [folder / "x", folder / "y"]})
-    build(plan, view)
-    view.manifest.unlink()  # as Snakemake does
+    publication = add(
+        plan, "draw_two", folder=folder, context={"outputs": [folder / "x", folder / "y"]}
+    )
+    build(plan, publication)
+    publication.manifest.unlink()  # as Snakemake does
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Path, "replace", lambda a, b: 1 / 0 if b.name == "y" else replace(a, b))
-        build(plan, view)
-    check_replaceable(view)
-    build(plan, view)
-    assert view.stored
+        build(plan, publication)
+    check_replaceable(publication)
+    build(plan, publication)
+    assert publication.stored

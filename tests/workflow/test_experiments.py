@@ -10,10 +10,9 @@ import pytest
 import yaml
 from support.models import save_tiny_model
 from support.project import ROOT, Project, stages_in, write_graph
+from support.workflow import build, checked, planned
 
 from straynode.errors import InputError
-from straynode.store.runner import run
-from straynode.workflow.assemble import assemble
 from straynode.workflow.experiments import EXPERIMENTS
 
 PAPER = yaml.safe_load((ROOT / "config" / "paper-detection.yaml").read_text())
@@ -46,9 +45,7 @@ def built(tmp_path_factory, server):
     }
     project = Project.create(folder, config)
     with contextlib.chdir(folder):
-        workflow = assemble(config, folder)
-        for artifact in workflow.pending():
-            run(json.loads(workflow.plan.job_description(artifact)))
+        build(planned(config, folder))
     return project
 
 
@@ -60,8 +57,8 @@ def table(project, name, folder=None):
 
 def arguments(config, name):
     """What an experiment's module would be called with."""
-    view = assemble(config, ROOT).add_experiment(name)
-    return view.recipe["settings"]["parts"][0]["arguments"]
+    publication = planned(config).experiment(name)
+    return publication.recipe["settings"]["parts"][0]["arguments"]
 
 
 def test_every_experiment_shows_the_same_run_of_the_full_method(built):
@@ -133,18 +130,18 @@ def test_a_target_that_is_not_listed_is_planned_on_demand_and_reported_offline(b
 
 def test_a_cluster_job_finds_its_artifact_without_being_told_the_target():
     config = {"detection": {"datasets": ["cora"], "llms": ["local"], "methods": ["msp"]}}
-    submitter, worker = assemble(config, ROOT), assemble(config, ROOT)
-    key = next(iter(submitter.add_experiment("figure8").inputs))
+    key = next(iter(planned(config).experiment("figure8").inputs))
+    worker = planned(config)
     assert key not in worker.plan.artifacts
-    assert worker.find(key).stage == "project_outliers"
-    assert worker.find("0") is None
+    assert worker.wiring.find(key).stage == "project_outliers"
+    assert worker.wiring.find("0") is None
 
 
 def test_each_ablation_adds_only_the_stages_that_it_changes():
     config = {"detection": {"datasets": ["cora"], "llms": ["local"], "methods": ["llmguard"]}}
-    workflow = assemble(config, ROOT)
+    workflow = planned(config)
     before = set(workflow.plan.artifacts)
-    workflow.add_experiment("table2")
+    workflow.experiment("table2")
     added = Counter(
         item.stage for key, item in workflow.plan.artifacts.items() if key not in before
     )
@@ -187,7 +184,6 @@ def test_bad_settings_are_named(changes, cause):
 def test_the_papers_config_is_planned_and_checked_without_a_key(tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.chdir(tmp_path)
-    workflow = assemble(PAPER, ROOT)
-    workflow.check()
-    assert set(workflow.views) == {f"publish_{name}" for name in [*EXPERIMENTS, "results"]}
+    workflow = checked(PAPER)
+    assert set(workflow.publications) == {f"publish_{name}" for name in [*EXPERIMENTS, "results"]}
     assert not list(tmp_path.iterdir())

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
-from support.project import ROOT, write_graph
+from support.project import write_graph
+from support.workflow import planned
 
 from straynode.errors import InputError
 from straynode.files import read_json
 from straynode.graph.split import Split
 from straynode.store.runner import run
-from straynode.workflow.assemble import assemble
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +19,7 @@ def in_a_folder_with_a_graph(tmp_path, monkeypatch):
     write_graph(Path())
 
 
-def planned(labellings, stage, encoder=None, datasets=("graph", "table")):
+def stage_of(labellings, stage, encoder=None, datasets=("graph", "table")):
     config = {
         "datasets": {
             "graph": {"nodes": "nodes.csv", "edges": "edges.csv", "known": ["billing", "login"]},
@@ -27,13 +27,13 @@ def planned(labellings, stage, encoder=None, datasets=("graph", "table")):
         },
         "detection": {"datasets": list(datasets), "methods": ["blend"], "labellings": labellings},
     } | ({"encoder": {"model": encoder}} if encoder else {})
-    plan = assemble(config, ROOT).plan
+    plan = planned(config).plan
     return plan, [item for item in plan.artifacts.values() if item.stage == stage]
 
 
 def test_each_labelling_is_a_split_and_one_more_redoes_no_other():
     fewer, more = (
-        {item.folder for item in planned(labellings, "split_nodes")[1]}
+        {item.folder for item in stage_of(labellings, "split_nodes")[1]}
         for labellings in (["random", "long"], ["mix", "long", "random"])
     )
     assert (len(fewer), len(more)) == (4, 6)
@@ -41,7 +41,7 @@ def test_each_labelling_is_a_split_and_one_more_redoes_no_other():
 
 
 def test_a_map_gives_each_data_set_its_own_and_random_to_the_rest():
-    splits = planned({"graph": ["popular", "snowball"]}, "split_nodes")[1]
+    splits = stage_of({"graph": ["popular", "snowball"]}, "split_nodes")[1]
     assert sorted(item.recipe["settings"]["labelling"] for item in splits) == [
         "popular",
         "random",
@@ -54,11 +54,11 @@ def test_a_map_gives_each_data_set_its_own_and_random_to_the_rest():
 )
 def test_a_mistake_is_named(labellings, cause):
     with pytest.raises(InputError, match=cause):
-        planned(labellings, "split_nodes")
+        stage_of(labellings, "split_nodes")
 
 
 def test_a_table_without_edges_runs_under_a_quota(topic_encoder):
-    plan, measured = planned(["quota"], "measure_detection", topic_encoder, ["table"])
+    plan, measured = stage_of(["quota"], "measure_detection", topic_encoder, ["table"])
     for artifact in (pending := plan.pending(measured)):
         run(json.loads(plan.job_description(artifact)))
     (split,) = (Split.load(item.folder) for item in pending if item.stage == "split_nodes")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from support.llm_server import LLMServer
-from support.project import ROOT, write_graph
+from support.project import write_graph
+from support.workflow import checked, planned
 
 from straynode.detect.origin import built_in_methods
 from straynode.detect.spec import PUBLISHED
@@ -14,9 +15,8 @@ from straynode.errors import InputError
 from straynode.files import read_json, write_json, write_text
 from straynode.fingerprint import hash_file
 from straynode.store.code import Sources
+from straynode.store.published import check_replaceable
 from straynode.store.runner import run
-from straynode.store.views import check_replaceable
-from straynode.workflow.assemble import assemble
 from straynode.workflow.location import snakemake_command
 from straynode.workflow.methods import describe_method
 
@@ -72,23 +72,27 @@ def test_local_names_in_a_plug_in_are_no_declarations():
 def test_a_users_prompts_are_checked_before_any_job(name, text, cause):
     write_text(Path("prompts", name), text)
     with pytest.raises(InputError, match=cause):
-        assemble({"prompts": "prompts", "detection": DETECTION}, ROOT).check()
+        checked({"prompts": "prompts", "detection": DETECTION})
 
 
 def test_a_model_folder_is_among_the_files_that_a_job_checks():
     write_text(weights := Path("model", "weights"), "1")
-    workflow = assemble({"encoder": {"model": "model"}, "detection": DETECTION}, ROOT)
+    workflow = planned({"encoder": {"model": "model"}, "detection": DETECTION})
     assert list(artifacts(workflow, "embed_nodes")[0].files.values()) == [weights]
 
 
 def test_entries_that_share_a_job_keep_their_own_price_and_never_pay_for_a_replay():
     llms = {"free": LAB, "replayed": LAB | {"replay": True}, "priced": LAB | {"price": PRICE}}
     shift = {"datasets": ["cora"], "llms": list(llms), "methods": ["gcn-tape-e", "gcn-sbert"]}
-    workflow = assemble({"llms": llms, "shift": shift}, ROOT)
+    workflow = planned({"llms": llms, "shift": shift})
     [shared] = artifacts(workflow, "explain_nodes")
     assert shared.context["llm"]["replay"]
-    runs = artifacts(workflow, "measure_shift")[0].recipe["settings"]["runs"]
-    assert [run["price"] for run in runs] == [None, None, PRICE, None]
+    assert artifacts(workflow, "measure_shift")[0].recipe["settings"]["prices"] == [
+        None,
+        None,
+        PRICE,
+        None,
+    ]
 
 
 def test_a_new_price_only_measures_again():
@@ -99,11 +103,11 @@ def test_a_new_price_only_measures_again():
     with LLMServer() as server:
         for price in (None, PRICE):
             lab = LAB | {"base_url": server.url, "price": price}
-            workflow = assemble(config | {"llms": {"lab": lab}}, ROOT)
+            workflow = planned(config | {"llms": {"lab": lab}})
             [measured] = artifacts(workflow, "measure_shift")
-            for artifact in (pending := workflow.plan.pending([measured])):
+            for artifact in (redone := workflow.plan.pending([measured])):
                 run(json.loads(workflow.plan.job_description(artifact)))
-    assert pending == [measured]
+    assert redone == [measured]
     [row] = read_json(measured.folder / "metrics.json")
     assert row["cost_usd"] == pytest.approx((row["input_tokens"] + 2 * row["output_tokens"]) / 1e6)
     assert row["cost_usd"] > 0
@@ -117,13 +121,15 @@ def flagging():
     flag = {"dataset": "mine", "method": "msp", "llm": "local", "out": "out"}
     config = {"datasets": {"mine": {"nodes": "nodes.csv"}}, "flag": flag}
     write_json(Path("config.json"), config)
-    workflow = assemble(config, ROOT)
+    workflow = planned(config)
     for artifact in workflow.plan.artifacts.values():
         write_json(artifact.manifest, {})
-    view = workflow.views["publish_flags"]
+    publication = workflow.publications["publish_flags"]
     for name in PUBLISHED:
-        write_text(view.folder / name, name)
-    write_json(view.manifest, {"outputs": {n: hash_file(view.folder / n) for n in PUBLISHED}})
+        write_text(publication.folder / name, name)
+    write_json(
+        publication.manifest, {"outputs": {n: hash_file(publication.folder / n) for n in PUBLISHED}}
+    )
     return workflow
 
 
@@ -133,11 +139,13 @@ def test_every_group_may_go_without_a_name(flagging):
 
 @pytest.mark.parametrize("edited", ["flags.csv", "marker"])
 def test_only_files_that_a_marker_vouches_for_are_replaced(flagging, edited):
-    view = flagging.views["publish_flags"]
-    check_replaceable(view)
-    (view.manifest if edited == "marker" else view.folder / edited).write_text("edited")
+    publication = flagging.publications["publish_flags"]
+    check_replaceable(publication)
+    (publication.manifest if edited == "marker" else publication.folder / edited).write_text(
+        "edited"
+    )
     with pytest.raises(InputError, match="not as straynode left it"):
-        check_replaceable(view)
+        check_replaceable(publication)
 
 
 def test_a_forced_rerun_keeps_an_edited_queue(flagging):
@@ -151,5 +159,5 @@ def test_a_forced_rerun_keeps_an_edited_queue(flagging):
 def test_no_published_path_climbs_out_of_snakemakes_backups(flagging):
     config = read_json(Path("config.json"))
     config["flag"]["out"] = "../../review"
-    view = assemble(config, ROOT).views["publish_flags"]
-    assert str(Path("../../review/flags.csv").resolve()) in view.context["outputs"]
+    publication = planned(config).publications["publish_flags"]
+    assert str(Path("../../review/flags.csv").resolve()) in publication.context["outputs"]

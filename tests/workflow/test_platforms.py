@@ -3,11 +3,10 @@
 import sys
 
 import pytest
-from support.project import ROOT
+from support.workflow import checked
 
 from straynode.errors import StraynodeError
 from straynode.workflow import location
-from straynode.workflow.assemble import assemble
 
 
 def test_windows_is_told_where_jobs_can_run(monkeypatch):
@@ -27,7 +26,7 @@ def test_only_word2vec_needs_gensim(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "gensim", None)
 
     def check(method):
-        assemble({"shift": {"datasets": ["cora"], "methods": [method]}}, ROOT).check()
+        checked({"shift": {"datasets": ["cora"], "methods": [method]}})
 
     check("mlp-tfidf")
     with pytest.raises(StraynodeError, match="need gensim"):

@@ -79,7 +79,7 @@ def test_eta_and_lambda_rerun_what_follows_them_and_can_be_changed_back(project,
         ("nodes.csv", "new,printer jam,printer\n", EVERYTHING),
         ("src/straynode/outliers/predictor.py", "# edited", EDGES),
         ("src/straynode/detect/methods/llmguard.py", "# edited", DETECTOR),
-        ("src/straynode/report/metrics.py", "# edited", Counter(measure_detection=3)),
+        ("src/straynode/research/metrics.py", "# edited", Counter(measure_detection=3)),
         ("src/straynode/llm/providers/anthropic.py", "# edited", Counter()),
     ],
 )

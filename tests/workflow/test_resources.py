@@ -1,44 +1,57 @@
+import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
-from support.project import ROOT
+from support.workflow import planned
 
-from straynode.workflow.assemble import assemble
 from straynode.workflow.gpus import VISIBLE, own_gpu
+from straynode.workflow.location import snakemake_command
 from straynode.workflow.resources import (
+    UNKNOWN_PARAMETERS,
     count_parameters,
     model_megabytes,
-    shared_libraries,
-    wants_gpu,
 )
 
 
-@pytest.mark.parametrize(
-    ("name", "parameters"),
-    [("a/Qwen3-8B", 8e9), ("a/Llama-3.2-1.5b-it", 1.5e9), ("a/b-360M", 360e6), ("a/M-8x7B", 56e9)],
-)
-def test_a_models_size_is_read_from_its_name(name, parameters):
-    assert count_parameters(name, "main") == parameters
-
-
-def test_weights_on_disk_count_before_the_name(tmp_path):
+def test_weights_on_disk_count_and_the_name_does_not(tmp_path):
     (tmp_path / "x-70B").mkdir()
     (tmp_path / "x-70B" / "model.safetensors").write_bytes(bytes(200))
     assert count_parameters(str(tmp_path / "x-70B"), "main") == 100
+    assert count_parameters("a/b-70B", "main") == UNKNOWN_PARAMETERS
 
 
-def test_models_and_large_graphs_want_a_gpu_and_hosted_llms_do_not():
+def commands_of(config, folder):
+    """Each job's line in a dry run, and the arguments that follow its description."""
+    (folder / "my.json").write_text(json.dumps(config))
+    options = ["--dry-run", "--printshellcmds", "--configfile", "my.json"]
+    done = subprocess.run([*snakemake_command(), *options], cwd=folder, capture_output=True)
+    found = re.findall(r"^Job \d+: (.*)\n.*\n+.*\.json (.*) 2>&1", done.stdout.decode(), re.M)
+    return {line: arguments.split() for line, arguments in found}
+
+
+@pytest.fixture(scope="module")
+def commands(tmp_path_factory):
     llms = {"big": {"model": "a/b-10B"}, "paid": {"provider": "openai", "model": "c-70b"}}
     detection = {"datasets": ["cora", "arxiv"], "llms": list(llms), "methods": ["llmguard"]}
-    plan = assemble({"llms": llms, "detection": detection}, ROOT).plan
-    jobs = {(job.stage, job.about): job for job in plan.artifacts.values()}
-    big, paid = (jobs["name_categories", f"cora, LLM {name}"] for name in llms)
-    assert (wants_gpu(big), wants_gpu(paid)) == (True, False)
-    assert model_megabytes(big) - model_megabytes(paid) == pytest.approx(60_000, abs=1)
-    trained = [wants_gpu(job) for job in jobs.values() if job.stage == "train_detector"]
-    assert trained == [False, False, True, True]
+    return commands_of({"llms": llms, "detection": detection}, tmp_path_factory.mktemp("dry"))
+
+
+def test_models_and_large_graphs_want_a_gpu_and_hosted_llms_do_not(commands):
+    asking = [commands[f"name_categories: cora, LLM {name}"][0] for name in ("big", "paid")]
+    assert asking == ["gpu", "cpu"]
+    trained = [commands[line][0] for line in sorted(commands) if line.startswith("train_detector")]
+    assert trained == ["gpu", "gpu", "cpu", "cpu"]
+
+
+def test_a_local_llm_needs_memory_for_its_weights_and_a_hosted_one_does_not():
+    llms = {"own": {"model": "a/b"}, "paid": {"provider": "openai", "model": "c-70b"}}
+    detection = {"datasets": ["cora"], "llms": list(llms), "methods": ["llmguard"]}
+    jobs = planned({"llms": llms, "detection": detection}).plan.artifacts.values()
+    own, paid = (model_megabytes(job) for job in jobs if job.stage == "name_categories")
+    assert own - paid == pytest.approx(12_000, abs=1)
 
 
 def test_each_local_job_gets_a_gpu_of_its_own_or_waits(tmp_path, monkeypatch):
@@ -64,11 +77,12 @@ def test_each_local_job_gets_a_gpu_of_its_own_or_waits(tmp_path, monkeypatch):
     second.communicate("\n")
 
 
-def test_only_jobs_with_no_gpu_and_no_llm_are_forked():
-    llms = {"paid": {"provider": "openai", "model": "c"}}
-    detection = {"datasets": ["cora"], "llms": list(llms), "methods": ["llmguard"]}
-    plan = assemble({"llms": llms, "detection": detection}, ROOT).plan
-    shared = {job.stage: shared_libraries(job, plan.sources) for job in plan.artifacts.values()}
+def test_only_jobs_with_no_gpu_and_no_llm_are_forked(commands):
+    shared = {
+        line.partition(":")[0]: arguments[1:]
+        for line, arguments in commands.items()
+        if "cora" in line and "big" not in line
+    }
     assert "torch" in shared["score_nodes"]
     assert "torch" not in shared["split_nodes"]
     assert shared["name_categories"] == shared["embed_nodes"] == []

@@ -62,7 +62,7 @@ def main(arguments: list[str]) -> None:
 def _make_way(folder: Path, method: str) -> bytes | None:
     """Take care of an edited flags.csv. Returns the description of the detector so far."""
     from straynode.detect.origin import built_in_methods
-    from straynode.store.views import is_as_published
+    from straynode.store.published import is_as_published
 
     if not (pointer := _pointer(folder)).is_file():
         return None

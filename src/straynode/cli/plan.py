@@ -7,16 +7,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from straynode.cli import project
+from straynode.cli.console import print_table
 from straynode.cli.main import Parser
+from straynode.cli.working_directory import Workflow, add_options, enter, load_workflow
 from straynode.errors import InputError
 from straynode.store.plan import Artifact
-from straynode.store.views import check_replaceable
-from straynode.workflow.assemble import Workflow, assemble
+from straynode.store.published import check_replaceable
 from straynode.workflow.experiments import EXPERIMENTS
 from straynode.workflow.forecast.reasons import Reasons
 from straynode.workflow.forecast.tally import Tally, add_up
-from straynode.workflow.location import workflow_root
 from straynode.workflow.resources import asks_a_server
 from straynode.workflow.spending import spent_usd
 
@@ -29,7 +28,7 @@ HEADINGS = ("Stage", "Model", "Calls", "Cached", "Input tokens", "Output tokens"
 def main(arguments: list[str]) -> None:
     parser = Parser("plan", DESCRIPTION)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="such as table2 (all)")
-    project.add_options(parser)
+    add_options(parser)
     parser.add_argument("--prompts", action="store_true", help="print what servers would be sent")
     # So that `run` can be swapped for `plan` in a command line.
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", help=SUPPRESS)
@@ -38,15 +37,15 @@ def main(arguments: list[str]) -> None:
     with TemporaryDirectory(prefix="straynode-plan-") as scratch:
         if asked.directory and not asked.directory.exists():  # `run` would make it
             asked.directory = scratch
-        workflow = assemble(project.enter(asked), workflow_root())
+        workflow = load_workflow(enter(asked))
         targets = [item for name in asked.targets or ["all"] for item in _target(workflow, name)]
-        workflow.check()
+        workflow.wiring.check(*workflow.publications.values(), *targets)
         pending = jobs_to_run(workflow, targets)
         if not pending:
             print("Nothing to run: the results are up to date.")
             return
-        for view in [view for view in workflow.views.values() if view in pending]:
-            check_replaceable(view)
+        for publication in (job for job in pending if "outputs" in job.context):
+            check_replaceable(publication)
         tallies = _tallies(workflow, pending, Path(scratch), asked.prompts)
         if asked.prompts:
             _print_prompts(tallies)
@@ -54,16 +53,12 @@ def main(arguments: list[str]) -> None:
         print(f"{len(pending)} {'job' if len(pending) == 1 else 'jobs'} would run:")
         for job in pending:
             print(f"  {job.stage}: {job.about}\n      {reasons.why(job)}")
-        _print_bill(tallies, workflow.planner.config.budget_usd)
+        _print_bill(tallies, workflow.config.budget_usd)
 
 
 def jobs_to_run(workflow: Workflow, targets: list[Artifact]) -> list[Artifact]:
     """As Snakemake decides: what is missing and needed, and whatever follows from that."""
-    reached = set(targets)
-    for artifact in reversed(workflow.plan.artifacts.values()):
-        if artifact in reached:
-            reached.update(artifact.inputs.values())
-    ordered = [artifact for artifact in workflow.plan.artifacts.values() if artifact in reached]
+    ordered = workflow.plan.behind(targets)
     jobs = {
         target
         for target in targets
@@ -80,15 +75,14 @@ def jobs_to_run(workflow: Workflow, targets: list[Artifact]) -> list[Artifact]:
 
 def _target(workflow: Workflow, name: str) -> list[Artifact]:
     if name == "all":
-        return list(workflow.views.values())
+        return list(workflow.publications.values())
     if name in EXPERIMENTS:
-        return [workflow.add_experiment(name)]
+        return [workflow.experiment(name)]
     if name == "prefetch":
-        workflow.add_every_experiment()
-        return [a for a in workflow.plan.artifacts.values() if a.stage == "retrieve_dataset"]
-    for rule, view in workflow.views.items():
-        if name == rule or Path(name) in map(Path, view.context.get("outputs", [])):
-            return [view]
+        return [a for a in workflow.everything() if a.stage == "retrieve_dataset"]
+    for rule, folder in workflow.publications.items():
+        if name == rule or Path(name) in map(Path, folder.context.get("outputs", [])):
+            return [folder]
     raise InputError(f"unknown target {name!r}; there are all, prefetch, {', '.join(EXPERIMENTS)}")
 
 
@@ -133,7 +127,7 @@ def _print_bill(tallies: dict[Artifact, Tally], budget: float) -> None:
     ]
     counts = [tally.counts for tally in tallies.values()]
     print()
-    project.print_table([HEADINGS, *rows, ("Total", "", *_cells(counts))], left=2)
+    print_table([HEADINGS, *rows, ("Total", "", *_cells(counts))], left=2)
     print()
     if any(tally.guessed for tally in tallies.values()):
         print("* From stand-ins for inputs that do not exist yet, or from a sample.")

@@ -1,10 +1,11 @@
 """Runs Snakemake with a line a step on the console, and its whole output in a log."""
 
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,25 +13,9 @@ from filelock import FileLock, Timeout
 from straynode.cli.children import supervised
 from straynode.errors import StraynodeError
 from straynode.privacy import usual_umask
+from straynode.progress import CONSOLE
 from straynode.workflow.location import snakemake_command, workflow_root
 
-STEPS = {
-    "read_graph": "Reading the graph",
-    "clean_texts": "Looking for markup and boilerplate",
-    "read_embeddings": "Reading the embeddings",
-    "embed_nodes": "Embedding the texts",
-    "read_outliers": "Embedding the example outliers",
-    "name_categories": "Asking the LLM for outlier categories",
-    "synthesize_outliers": "Asking the LLM for outliers",
-    "rate_outlier_links": "Asking the LLM to link the outliers",
-    "tune_encoder": "Tuning the encoder of the edge predictors",
-    "fit_folds": "Fitting and calibrating",
-    "hide_classes": "Hiding each known class in turn",
-    "name_groups": "Asking the LLM to name the groups",
-    "publish_flags": "Writing the report",
-}
-JOB = re.compile(r"Job \d+: (\w+):")
-PROGRESS_BAR = re.compile(r"\d+%\|")
 EXCEPTION = re.compile(r"[\w.]*(Error|Exception)\b.*: \S")
 PREFIX = "straynode: "
 # Replies that are on their way are paid for, and worth a wait.
@@ -54,39 +39,40 @@ def run_workflow(folder: Path, config: str, cores: int | None, uses_llm: bool = 
     command += ["--cores", str(cores or "all"), "--configfile", config]
     log = folder / "logs" / "detect.log"
     log.parent.mkdir(exist_ok=True)
+    console = (folder / ".snakemake" / "detect.console").absolute()
     with (
-        log.open("w", encoding="utf-8", buffering=1) as file,
+        log.open("wb") as file,
+        console.open("w+", encoding="utf-8", errors="replace", newline="\n") as shown,
         supervised(
             command,
             LLM_SECONDS_TO_STOP if uses_llm else SECONDS_TO_STOP,
             cwd=folder,
+            env=os.environ | {CONSOLE: str(console)},
             umask=usual_umask(),  # each job sees to its own files, and the store may be shared
-            stdout=subprocess.PIPE,
+            stdout=file,
             stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
         ) as process,
     ):
-        lines = []
-        for line in process.stdout or ():
-            file.write(line)
-            lines.append(line.strip())
-            _show(lines[-1])
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+            for text in shown:
+                _show(text)
     if process.returncode:
-        raise StraynodeError(_cause(lines, log))
+        raise StraynodeError(_cause(log.read_text("utf-8", "replace").splitlines(), log))
 
 
-def _show(line: str) -> None:
-    erase = "\x1b[K" if sys.stderr.isatty() else ""
-    if (job := JOB.match(line)) and job[1] in STEPS:
-        print(f"{erase}{STEPS[job[1]]}", file=sys.stderr)
-    elif erase and PROGRESS_BAR.search(line):
-        print(f"{erase}  {line[:76]}", end="\r", file=sys.stderr)
+def _show(text: str) -> None:
+    """A progress bar returns to the line's start, and ends no line. Only a terminal gets those."""
+    if sys.stderr.isatty():
+        print(text.replace("\r", "\r\x1b[K"), end="", file=sys.stderr, flush=True)
+    elif text.endswith("\n"):
+        print(text.rpartition("\r")[2], end="", file=sys.stderr)
 
 
 def _cause(lines: Iterable[str], log: Path) -> str:
     unexpected = ""
-    for line in lines:
+    for line in map(str.strip, lines):
         if line.startswith(PREFIX):
             return line.removeprefix(PREFIX)
         if not unexpected and EXCEPTION.match(line):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from straynode.cli import project
+from straynode.cli import working_directory
 from straynode.cli.main import Parser
 from straynode.config import parse_config
 from straynode.errors import InputError
@@ -16,12 +16,12 @@ def main(arguments: list[str]) -> None:
     parser = Parser("replies", DESCRIPTION)
     parser.add_argument("action", choices=("export", "import"))
     parser.add_argument("file", type=Path, metavar="FILE", help="such as replies.jsonl.gz")
-    project.add_options(parser, "needed only if it moves `cache`")
+    working_directory.add_options(parser, "needed only if it moves `cache`")
     asked = parser.parse_intermixed_args(arguments)
     file = asked.file.absolute()
     if asked.action == "import" and asked.directory:
         asked.directory.mkdir(parents=True, exist_ok=True)
-    cache = parse_config(project.enter(asked)).cache.absolute()
+    cache = parse_config(working_directory.enter(asked).overwrite_config).cache.absolute()
     if asked.action == "import":
         print(f"Added {import_replies(cache, file):,} replies to {cache}")
     elif file.exists():  # it may be the only copy of other paid replies

@@ -32,12 +32,12 @@ def main(arguments: list[str]) -> None:
 
 
 def _check_config(arguments: list[str]) -> None:
-    """Snakemake reads the config before the workflow can, and fails with a traceback."""
-    from straynode.cli import project
+    from straynode.cli.working_directory import add_options, check_config, files_of
 
     parser = Parser("run", DESCRIPTION)
-    project.add_options(parser)
-    project.config_of(parser.parse_known_args(arguments)[0])
+    add_options(parser)
+    asked = parser.parse_known_args(arguments)[0]
+    check_config(files_of(asked), asked.config)
 
 
 def _with_installed_profile(argument: str) -> str:

@@ -18,10 +18,10 @@ def progress_bar(total: int) -> Iterator[None]:
     if total < FEWEST_TEXTS:
         yield
         return
-    from tqdm import tqdm
+    from straynode.progress import ProgressBar
 
     timing = {"delay": SECONDS_BETWEEN, "mininterval": SECONDS_BETWEEN, "miniters": 0}
-    with tqdm(total=total, bar_format=FORMAT, smoothing=0, **timing) as bar:
+    with ProgressBar(total=total, bar_format=FORMAT, smoothing=0, **timing) as bar:
         outer = _bar.set(bar)
         try:
             yield

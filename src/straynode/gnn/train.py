@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 from torch.optim.adam import adam
-from tqdm import tqdm
 
 from straynode.errors import StraynodeError
 from straynode.gnn.feed import Feed
@@ -17,6 +16,7 @@ from straynode.gnn.network import Network, seeded
 from straynode.gnn.replay import replays
 from straynode.gnn.spec import NetworkSpec
 from straynode.gnn.step import Step
+from straynode.progress import ProgressBar
 
 Loss = Callable[[Step], torch.Tensor]
 
@@ -41,7 +41,9 @@ def train(
     weights = network.state_dict()
     best, best_epoch, best_weights = math.inf, 0, weights
     with seeded(seed):
-        for epoch in tqdm(range(spec.epochs), "training", unit="epoch", delay=5, mininterval=5):
+        for epoch in ProgressBar(
+            range(spec.epochs), "training", unit="epoch", delay=5, mininterval=5
+        ):
             value, error = next(epochs).tolist()
             if not math.isfinite(value):
                 raise StraynodeError(

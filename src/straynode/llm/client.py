@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from straynode.errors import StraynodeError
 from straynode.fingerprint import fingerprint
 from straynode.llm import estimates
@@ -20,6 +18,7 @@ from straynode.llm.prices import Tokens, total_cost
 from straynode.llm.request import Request
 from straynode.llm.schemas import describe
 from straynode.llm.spec import ADDRESSES, LLMSpec
+from straynode.progress import ProgressBar
 
 Reply = dict[str, Any]
 
@@ -123,7 +122,9 @@ class LLM:
             )
         spec.check_ready()
         self._provider = self._provider or importlib.import_module(spec.module).Provider(spec)
-        with tqdm(total=len(missing), desc=self._stage, unit="reply", mininterval=5) as progress:
+        with ProgressBar(
+            total=len(missing), desc=self._stage, unit="reply", mininterval=5
+        ) as progress:
             work = Assignment(
                 spec.model, missing, self._cache, self._ledger, spec.attempts, allowed, progress
             )

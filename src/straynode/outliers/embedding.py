@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 from peft import PeftModel
-from tqdm import tqdm
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from straynode.encode.transformer import mean_pooled
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
 from straynode.outliers.spec import TuningSpec
+from straynode.progress import ProgressBar
 
 TEXTS_AT_ONCE = 256
 
@@ -23,7 +23,7 @@ def embed_tuned(spec: TuningSpec, adapter: Path | None, texts: list[str]) -> np.
         model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
     body = model.base_model.to(device()).eval()
     body.config.use_cache = False
-    starts = tqdm(
+    starts = ProgressBar(
         range(0, len(texts), TEXTS_AT_ONCE), "Embedding", unit="batch", delay=5, mininterval=5
     )
     chunks = (texts[start : start + TEXTS_AT_ONCE] for start in starts)

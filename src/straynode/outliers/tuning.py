@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
-from tqdm import tqdm
 from transformers import AutoModelForCausalLM, AutoTokenizer, get_linear_schedule_with_warmup
 
 from straynode.encode.transformer import pad
@@ -13,6 +12,7 @@ from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
 from straynode.llm.prompts import render
 from straynode.outliers.spec import TuningSpec
+from straynode.progress import ProgressBar
 
 
 def tune_encoder(
@@ -44,7 +44,7 @@ def tune_encoder(
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     losses = []
     model.train()
-    with tqdm(total=steps, desc="Tuning", unit="step", mininterval=5) as progress:
+    with ProgressBar(total=steps, desc="Tuning", unit="step", mininterval=5) as progress:
         for _ in range(spec.epochs):
             total = 0.0
             for batch in torch.randperm(len(examples)).split(spec.batch_size):

@@ -15,7 +15,7 @@ from straynode.project import verdicts
 from straynode.project.folder import Folder
 from straynode.project.remarks import copy_remarks
 from straynode.report.export import SUFFIXES, write_table
-from straynode.store.views import give_up, is_as_published
+from straynode.store.published import give_up, is_as_published
 from straynode.store.written import is_unedited, replace_own
 
 FLAGS = "flags.csv"

@@ -13,7 +13,7 @@ from straynode.project import database
 from straynode.project.detector.selfcheck import Trial, load_trials
 from straynode.project.folder import Folder
 from straynode.project.report.files import write_queue_files
-from straynode.store.views import DAMAGED, MARKERS, amend
+from straynode.store.published import DAMAGED, MARKERS, amend
 
 GRAPH_FILES = ("nodes.json", "graph.safetensors")
 

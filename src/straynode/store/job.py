@@ -23,3 +23,7 @@ class Job:
     output: Path
     make_llm: Callable[..., Any] | None = None
     embed: Callable[..., Any] | None = None
+
+    def each(self, role: str) -> list[Path]:
+        """The folders of an input that is a list of artifacts, or that may be absent."""
+        return [path for name, path in self.inputs.items() if f"{name}/".startswith(f"{role}/")]

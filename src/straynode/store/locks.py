@@ -27,7 +27,7 @@ def artifact_lock(folder: Path) -> BaseFileLock:
     return FileLock(folder.with_name(f".{folder.name}.lock"))
 
 
-def view_lock() -> BaseFileLock:
+def publication_lock() -> BaseFileLock:
     return FileLock(LOCAL / "publish.lock")
 
 

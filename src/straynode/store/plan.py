@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,7 @@ class Plan:
         self.sources = Sources()
         self.artifacts: dict[str, Artifact] = {}
         self._file_hashes: dict[Path, str] = {}
+        self._code = lru_cache(None)(self._read_code)
 
     def add(
         self,
@@ -70,29 +71,28 @@ class Plan:
         modules: Iterable[str] = (),
         context: Mapping[str, Any] | None = None,
         megabytes: float = 0,
-        view: Path | None = None,
+        folder: Path | None = None,
     ) -> Artifact:
         """Add an artifact, or return the one that has the same recipe.
 
-        `about` says whom the job is for. `modules` are those that the script loads by name. A
-        `view` is a readable folder outside the store, which holds one version at a time.
+        `about` says whom the job is for. `modules` are those that the script loads by name. With a
+        `folder`, it is a publication: it lies there and not in the store, one version at a time.
         """
         inputs, files = dict(inputs or {}), dict(files or {})
-        code = self.sources.closure(self.scripts / f"{stage}.py", modules)
+        code, hashes, digest = self._code(stage, frozenset(modules))
         recipe = {
             "stage": stage,
             "settings": dict(settings or {}),
             "inputs": {role: artifact.key for role, artifact in inputs.items()},
             "files": {role: self._hash(role, path) for role, path in files.items()},
-            "code": {name: self.sources.hashes[path] for name, path in code.items()},
         }
-        key = fingerprint(recipe)
+        key = fingerprint([recipe, digest])
         if key not in self.artifacts:
             self.artifacts[key] = Artifact(
                 stage=stage,
                 key=key,
-                recipe=recipe,
-                manifest=view / f".{key}.json" if view else self.store / stage / key / MANIFEST,
+                recipe=recipe | {"code": hashes},
+                manifest=folder / f".{key}.json" if folder else self.store / stage / key / MANIFEST,
                 inputs=inputs,
                 files=files,
                 code=code,
@@ -101,6 +101,14 @@ class Plan:
                 megabytes=max([megabytes, *(artifact.megabytes for artifact in inputs.values())]),
             )
         return self.artifacts[key]
+
+    def behind(self, targets: Iterable[Artifact]) -> list[Artifact]:
+        """`targets` and all that they rest on, upstream first."""
+        reached = set(targets)
+        for artifact in reversed(self.artifacts.values()):
+            if artifact in reached:
+                reached.update(artifact.inputs.values())
+        return [artifact for artifact in self.artifacts.values() if artifact in reached]
 
     def pending(self, targets: Iterable[Artifact]) -> list[Artifact]:
         """What must be built to have `targets`, upstream first."""
@@ -124,6 +132,14 @@ class Plan:
             "about": artifact.about,
         }
         return json.dumps(description, default=str)
+
+    def _read_code(
+        self, stage: str, modules: frozenset[str]
+    ) -> tuple[dict[str, Path], dict[str, str], str]:
+        """A job's source files and their hashes, by module, and the hash of them all."""
+        code = self.sources.closure(self.scripts / f"{stage}.py", modules)
+        hashes = {name: self.sources.hashes[path] for name, path in code.items()}
+        return code, hashes, fingerprint(hashes)
 
     def _hash(self, role: str, path: Path) -> str:
         if path not in self._file_hashes:

@@ -15,11 +15,11 @@ from straynode.files import SCRATCH, read_json, stamp, sync, write_json
 from straynode.fingerprint import hash_file
 from straynode.privacy import as_private_as
 from straynode.store.job import Job
-from straynode.store.locks import artifact_lock, view_lock, waiting_for
+from straynode.store.locks import artifact_lock, publication_lock, waiting_for
 from straynode.store.models import cached_commits
 from straynode.store.plan import MANIFEST
+from straynode.store.published import replacing
 from straynode.store.versions import LOCK, switching
-from straynode.store.views import replacing
 
 MANIFEST_FORMAT = 1
 # Snakemake deletes a rule's output as its job starts, even if another run has just made it.
@@ -36,18 +36,18 @@ def run(description: dict[str, Any]) -> None:
     A job of a killed run, or of another folder, may be at the same artifact. Then this one waits.
     """
     manifest = Path(description["manifest"])
-    is_view = manifest.name != MANIFEST
-    with waiting_for(view_lock() if is_view else artifact_lock(manifest.parent)):
+    is_publication = manifest.name != MANIFEST
+    with waiting_for(publication_lock() if is_publication else artifact_lock(manifest.parent)):
         for abandoned in manifest.parent.glob(SCRATCH):
             shutil.rmtree(abandoned, ignore_errors=True)
-        if is_view or not _intact_or_restored(manifest):
+        if is_publication or not _intact_or_restored(manifest):
             sources = map(Path, description["sources"])
             with as_private_as(sources, *_own_paths(manifest, description["context"])):
                 _build(description)
 
 
 def _own_paths(manifest: Path, context: dict[str, Any]) -> list[Path]:
-    """A view's folder may hold files of the user's too."""
+    """A publication's folder may hold files of the user's too."""
     if manifest.name == MANIFEST:
         return [manifest.parent]
     return [manifest, *map(Path, [*context.get("outputs", []), *context.get("pointers", [])])]

@@ -1,19 +1,18 @@
-"""Plans the LLMGuard paper's tables and figures. Each is a set of runs under changed settings."""
+"""The runs behind the LLMGuard paper's tables and figures, each under changed settings."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from straynode.config import Detection
+from straynode.config import Config, Detection
 from straynode.errors import InputError
+from straynode.graph.catalog import CATALOG
+from straynode.research.report.experiments.paper import paper_split
 from straynode.research.report.experiments.spec import Experiment
-from straynode.workflow.detection import Run, plan_detection
+from straynode.workflow.detection import Run, detection_runs
 from straynode.workflow.methods import describe_method
-from straynode.workflow.outliers import OutlierStages
-from straynode.workflow.planner import Planner
-from straynode.workflow.results_detection import describe_dataset, describe_run
-from straynode.workflow.results_view import Part
+from straynode.workflow.reports import Part, Shelf
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "w/o HOOD": {"hard": False},
@@ -29,13 +28,13 @@ PAPER_SOURCES = {"table2": ("cora", "arxiv"), "table3": ("cora", "wikics", "arxi
 class Design:
     """What one experiment runs on: its own settings, or else those of `detection`."""
 
-    planner: Planner
+    shelf: Shelf
     detection: Detection
     name: str
 
     @property
     def settings(self) -> Experiment:
-        return getattr(self.planner.config.experiments, self.name)
+        return getattr(self.shelf.config.experiments, self.name)
 
     @property
     def llms(self) -> list[str]:
@@ -48,7 +47,7 @@ class Design:
     @cached_property
     def datasets(self) -> list[dict[str, Any]]:
         names = dict.fromkeys(self.settings.datasets or self.detection.datasets)
-        listed = [describe_dataset(self.planner.config, name) for name in names]
+        listed = [describe_dataset(self.shelf.config, name) for name in names]
         if self.settings.datasets or self.name == "table1":
             return listed
         sources = PAPER_SOURCES.get(self.name, ("cora",))
@@ -65,18 +64,40 @@ class Design:
             "llms": self.llms,
             "seeds": self.seeds,
         }
-        planner = self.planner.override(changes) if changes else self.planner
-        return plan_detection(planner, self.detection.model_copy(update=grid | chosen))
+        config = self.shelf.config.override(changes) if changes else self.shelf.config
+        detection = self.detection.model_copy(update=grid | chosen)
+        return detection_runs(config, detection, self.shelf.sources)
+
+    def describe(self, run: Run, *shown: str, **more: Any) -> dict[str, Any]:
+        return describe_run(self.shelf, run, *shown) | more
 
     def has_real_outliers(self, dataset: str) -> bool:
-        data = self.planner.config.dataset(dataset)
+        data = self.shelf.config.dataset(dataset)
         return bool(data.exposure_class or data.outliers)
 
 
-def plan_experiment(planner: Planner, name: str) -> Part:
-    if planner.config.detection is None:
+def describe_run(shelf: Shelf, run: Run, *shown: str) -> dict[str, Any]:
+    return run.columns | shelf.take(run, "metrics", "split", *shown)
+
+
+def describe_dataset(config: Config, name: str) -> dict[str, Any]:
+    """`paper` is its column in the paper, found from its source and classes, not from its name."""
+    data = config.dataset(name)
+    split = paper_split(data.source, data.known)
+    return {
+        "name": name,
+        "known": data.known,
+        "exposure": data.exposure_class,
+        "credit": CATALOG[data.source].credit if data.source else "",
+        "paper": data.source if split else None,
+        "paper_split": split,
+    }
+
+
+def experiment_part(shelf: Shelf, name: str) -> Part:
+    if shelf.config.detection is None:
         raise InputError(f"{name} needs a `detection` section in the config")
-    design = Design(planner, planner.config.detection, name)
+    design = Design(shelf, shelf.config.detection, name)
     if name != "table1" and not design.llms:
         raise InputError(f"{name} needs an LLM: list one, such as `local`, under detection.llms")
     suffixes = ("tsv",) if name.startswith("table") else ("svg", "tsv")
@@ -86,19 +107,19 @@ def plan_experiment(planner: Planner, name: str) -> Part:
 
 def _table1(design: Design) -> dict[str, Any]:
     """A method is left out where it lacks the outliers that it needs."""
-    planner, runs = design.planner, []
-    methods = [*planner.config.experiments.table1.methods, *design.detection.methods]
-    needs = {name: describe_method(planner.plan.sources, name, {}).outliers for name in methods}
+    shelf, runs = design.shelf, []
+    methods = [*shelf.config.experiments.table1.methods, *design.detection.methods]
+    needs = {name: describe_method(shelf.sources, name, {}).outliers for name in methods}
     for dataset in design.datasets:
         has = {"linked": bool(design.llms), "real": design.has_real_outliers(dataset["name"])}
         possible = [name for name, outliers in needs.items() if has.get(outliers or "", True)]
         runs += design.runs(datasets=[dataset["name"]], methods=possible)
-    return {"runs": [describe_run(run) for run in runs], "datasets": design.datasets}
+    return {"runs": [design.describe(run) for run in runs], "datasets": design.datasets}
 
 
 def _table2(design: Design) -> dict[str, Any]:
     runs = [
-        describe_run(run, variant=variant)
+        design.describe(run, variant=variant)
         for variant, changes in ABLATIONS.items()
         for run in design.runs({"outliers": changes})
     ]
@@ -106,16 +127,14 @@ def _table2(design: Design) -> dict[str, Any]:
 
 
 def _table3(design: Design) -> dict[str, Any]:
-    runs = []
-    for judge in ("predictors", "llm"):
-        for run in design.runs({"outliers": {"completion": judge}}):
-            stages = _stages(run)
-            if judge == "llm":
-                timed: dict[str, Any] = {"verdicts": stages.verdicts}
-            else:
-                tuned = "encoder" in stages.embeddings.inputs
-                timed = {"set_up": [stages.embeddings, *([stages.encoder] if tuned else [])]}
-            runs.append(describe_run(run, variant=judge, edges=stages.edges, **timed))
+    runs = [
+        design.describe(run, "edges", timed, variant=judge)
+        for judge, timed in {"predictors": "embeddings", "llm": "verdicts"}.items()
+        for run in design.runs({"outliers": {"completion": judge}})
+    ]
+    for run in runs:
+        if embeddings := run.pop("embeddings", None):
+            run["set_up"] = [embeddings, *filter(None, [embeddings.inputs.get("encoder")])]
     return {"runs": runs, "datasets": design.datasets}
 
 
@@ -124,16 +143,16 @@ def _figure5(design: Design) -> dict[str, Any]:
     for name in (dataset["name"] for dataset in design.datasets):
         methods = ["gnnsafe++" if design.has_real_outliers(name) else "gnnsafe", "llmguard"]
         runs += design.runs(datasets=[name], methods=methods, seeds=design.seeds[:1])
-    described = [describe_run(run, scores=run.scores) for run in runs]
+    described = [design.describe(run, "scores") for run in runs]
     return {"runs": described, "datasets": design.datasets}
 
 
 def _figure6(design: Design) -> dict[str, Any]:
-    config = design.planner.config
+    config = design.shelf.config
     limit = config.experiments.figure6.limit or config.outliers.limit
     runs = [
-        describe_run(run, variant="share", value=share, texts=_stages(run).outliers)
-        | {"graph": run.split.inputs["graph"]}
+        design.describe(run, "graph", variant="share", value=share)
+        | {"texts": design.shelf.take(run, "outliers")["outliers"]}
         for share in sorted(set(config.experiments.figure6.share))
         for run in design.runs({"outliers": {"share": share, "limit": limit}})
     ]
@@ -142,7 +161,7 @@ def _figure6(design: Design) -> dict[str, Any]:
 
 def _figure7(design: Design) -> dict[str, Any]:
     runs = [
-        describe_run(run, variant=setting, value=value)
+        design.describe(run, variant=setting, value=value)
         for setting, value, changes in _sweeps(design.settings)
         for run in design.runs(changes)
     ]
@@ -161,26 +180,8 @@ def _sweeps(settings: Experiment) -> Iterator[tuple[str, float, dict[str, Any]]]
 
 
 def _figure8(design: Design) -> dict[str, Any]:
-    planner, runs = design.planner, []
-    kinds = (
-        design.runs({"outliers": {"hard": on}}, seeds=design.seeds[:1]) for on in (True, False)
-    )
-    for hard, random in zip(*kinds, strict=True):
-        stages = _stages(hard)
-        points = planner.add(
-            "project_outliers",
-            stages.outliers.about,
-            inputs={"split": hard.split, "features": planner.features(stages.dataset)}
-            | {"hard": stages.outliers, "random": _stages(random).outliers},
-            settings={"seed": stages.seed},
-        )
-        runs.append(hard.columns | {"points": points})
-    return {"runs": runs}
-
-
-def _stages(run: Run) -> OutlierStages:
-    assert run.stages is not None
-    return run.stages
+    runs = design.runs({"outliers": {"hard": True}}, seeds=design.seeds[:1])
+    return {"runs": [run.columns | design.shelf.take(run, "points") for run in runs]}
 
 
 EXPERIMENTS: dict[str, Callable[[Design], dict[str, Any]]] = {

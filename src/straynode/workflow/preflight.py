@@ -16,16 +16,21 @@ from straynode.graph.classes import known_class_indices
 from straynode.hub import check_model, load_chat_tokenizer, model_folder
 from straynode.llm.spec import LLMSpec
 from straynode.store.plan import Artifact
+from straynode.workflow.case import Case
+from straynode.workflow.location import PACKAGE
 from straynode.workflow.resources import local_models
 
 GENERATING_ROLES = ("llm", "tuning", "instructglm")
+_CLASSES: dict[Artifact, list[str]] = {}
 
 
 def classes_of(dataset: Dataset, graph: Artifact) -> Sequence[str] | None:
-    """A graph's classes, if they can be known yet."""
+    """A graph's classes, if they can be known yet. A user's files are read once."""
     if dataset.source is not None:
         return CATALOG[dataset.source].classes
-    return read_labels(dataset, graph)[0]
+    if graph not in _CLASSES:
+        _CLASSES[graph] = read_labels(dataset, graph)[0]
+    return _CLASSES[graph]
 
 
 def read_labels(dataset: Dataset, graph: Artifact) -> tuple[list[str], np.ndarray]:
@@ -42,8 +47,9 @@ def read_labels(dataset: Dataset, graph: Artifact) -> tuple[list[str], np.ndarra
     return read.classes, read.labels
 
 
-def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:
-    classes = classes_of(dataset, graph)
+def check_known_classes(case: Case, split: Artifact) -> None:
+    name, dataset = case.dataset, case.data
+    classes = classes_of(dataset, split.inputs["graph"])
     try:
         if classes is not None and dataset.known:
             known_class_indices(list(classes), dataset.known, dataset.exposure_class)
@@ -53,15 +59,26 @@ def check_known_classes(name: str, dataset: Dataset, graph: Artifact) -> None:
         raise InputError(f"data set {name!r}: class_names has {min(unknown)!r}, which is no class")
 
 
-def check_outlier_file(dataset: Dataset, outliers: Artifact) -> None:
+def check_outlier_file(case: Case, outliers: Artifact) -> None:
     if not outliers.stored:
         from straynode.graph.tables import read_outliers
 
-        read_outliers(outliers.files["outliers"], dataset.table_options())
+        read_outliers(outliers.files["outliers"], case.data.table_options())
 
 
-def check_word2vec() -> None:
-    if find_spec("gensim") is None:
+def check_prompts(case: Case, _: Artifact) -> None:
+    from straynode.llm.prompts import check_prompt
+
+    assert case.config.prompts is not None
+    names = sorted(path.name for path in PACKAGE.glob("**/prompts/*.txt"))
+    for path in sorted(case.config.prompts.glob("[!.]*.txt")):
+        if path.name not in names:
+            raise InputError(f"{path} replaces no prompt; there are {', '.join(names)}")
+        check_prompt(path)
+
+
+def check_word2vec(case: Case, _: Artifact) -> None:
+    if case.encoder.words == "word2vec" and find_spec("gensim") is None:
         raise InputError(
             "the word2vec methods need gensim, which comes with straynode only up to Python 3.13: "
             "install it, use such a Python, or take them out of `shift.methods`"

@@ -1,227 +1,192 @@
-"""Plans the shift runs: splits, predictions and their metrics."""
+"""Which shift runs a config asks for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
 
+from straynode.config import Role
 from straynode.errors import InputError
+from straynode.llm.spec import LLMSpec
 from straynode.research.shift.catalog import (
+    DEFAULT_TERMS,
+    TERMS,
     Pipeline,
     describe_pipeline,
     models_of,
     paper_values,
     short_name,
 )
-from straynode.research.shift.spec import Shift, StudySpec
+from straynode.research.shift.recorded import ClassFinder, read_lines
+from straynode.research.shift.spec import Recording, Shift, WordSpec
 from straynode.store.plan import Artifact
-from straynode.workflow.planner import NONE, Planner, identity
-from straynode.workflow.results_view import Part
-from straynode.workflow.shift_inputs import PROMPTS, ShiftInputs
+from straynode.workflow.case import NONE, Case
+from straynode.workflow.preflight import classes_of
+from straynode.workflow.reports import Part, Shelf
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """`parts` hold the predictions to average, and `paid` the steps whose usage the run bears."""
+@dataclass(frozen=True, eq=False)
+class ShiftRun(Case):
+    """A pipeline on one split; with no `pipeline`, the split and all its runs.
 
-    parts: list[Artifact]
-    paid: list[Artifact] = field(default_factory=list)
+    The last three fields say which classifier it trains: by default `gcn-sbert`.
+    """
 
-
-@dataclass(frozen=True)
-class Cell:
-    """One data set, shift and seed."""
-
-    data: ShiftInputs
-    shift: str
-    seed: int
-
-    @cached_property
-    def about(self) -> str:
-        return f"{self.data.dataset}, {self.shift}, seed {self.seed}"
-
-    @cached_property
-    def task(self) -> dict[str, Artifact]:
-        graph = {"graph": self.data.graph}
-        settings = {"shift": self.shift, "seed": self.seed}
-        split = self.data.planner.add("split_shift", self.about, inputs=graph, settings=settings)
-        return graph | {"split": split}
-
-    def predict(self, method: Pipeline, llm: str) -> Prediction:
-        if method.family == "pseudo-label":
-            answers = self.data.answers("tape", llm)
-            return Prediction([answers], [answers])
-        if method.views:
-            return self._enhancer(method, llm)
-        if method.asks:
-            plan = self._annotator if method.family == "annotator" else self._predictor
-            asked = plan(method.name, llm)
-            return Prediction([asked], [asked])
-        tuned = (
-            self._multiview(method.name) if method.family == "multiview" else self._instructglm()
-        )
-        return Prediction([tuned])
-
-    def measure(self, methods: list[tuple[Pipeline, str]]) -> Artifact:
-        """Each method with its LLM. A price enters here, so that a new one retrains nothing."""
-        predictions = [self.predict(*run) for run in methods]
-        runs = [
-            {role: [item.key for item in items] for role, items in vars(prediction).items()}
-            | {"price": self._price(*run)}
-            for run, prediction in zip(methods, predictions, strict=True)
-        ]
-        used = {item.key: item for run in predictions for item in run.parts + run.paid}
-        return self._add("measure_shift", "all methods", used, {"runs": runs})
-
-    def study(self, study: StudySpec) -> Artifact:
-        shift = self.data.shift
-        inputs, settings = self._annotator_recipe(pretrained=True)
-        recordings = [llm for llm in shift.llms if self.data.dataset in shift.answers.get(llm, {})]
-        if recordings:
-            inputs["answers"] = self.data.recording(recordings[0])
-        settings["study"] = study.model_dump(include={"selections", "accuracies"})
-        return self._add("study_annotations", "with true labels", inputs, settings)
-
-    def _price(self, method: Pipeline, llm: str) -> dict[str, Any] | None:
-        shift = self.data.shift
-        if method.family == "feature":
-            return shift.all_encoders[method.views[0]].model_dump().get("price")
-        if llm == NONE or llm in shift.answers:
-            return None
-        return self.data.planner.config.llm(llm, "categories").model_dump()["price"]
-
-    def _enhancer(self, method: Pipeline, llm: str) -> Prediction:
-        data, parts = self.data, []
-        for view in method.views:
-            if method.family == "feature" or view == "ta":
-                encoder = view if method.family == "feature" else data.shift.text_encoder
-                parts.append(self._classifier(method.backbone, encoder, data.features(encoder)))
-            else:
-                name = f"{method.family}-{view}, LLM {llm}"
-                features = data.view(method.family, view, llm)
-                parts.append(self._classifier(method.backbone, name, features))
-        if method.asks:
-            return Prediction(parts, [data.answers(method.family, llm)])
-        features = parts[0].inputs["features"]
-        return Prediction(parts, [features] if "llm" in features.context else [])
-
-    def _classifier(self, backbone: str, name: str, features: Artifact) -> Artifact:
-        settings = {"network": getattr(self.data.shift, backbone).model_dump()}
-        return self._add("train_classifier", f"{backbone}-{name}", {"features": features}, settings)
+    spec: Shift = field(kw_only=True)
+    shift: str = ""
+    pipeline: Pipeline = Pipeline("", "")  # noqa: RUF009
+    backbone: str = "gcn"
+    encoder_name: str = field(default="sbert", kw_only=True)
+    text_view: str = ""
 
     @property
-    def _gcn_sbert(self) -> Artifact:
-        return self._classifier("gcn", "sbert", self.data.features("sbert"))
+    def split(self) -> str:
+        return f"{self.dataset}, {self.shift}, seed {self.seed}"
 
-    def _multiview(self, name: str) -> Artifact:
-        inputs = {"features": self.data.multiview_features, "classifier": self._gcn_sbert}
-        return self._add("fit_multiview", name, inputs, {"adapted": name == "multiview"})
+    @property
+    def family(self) -> str:
+        return self.pipeline.family
 
-    def _annotator_recipe(self, *, pretrained: bool) -> tuple[dict[str, Artifact], dict[str, Any]]:
-        shift, inputs = self.data.shift, {"features": self.data.features("sbert")}
-        if pretrained:
-            inputs["classifier"] = self._gcn_sbert
-        network = shift.gcn.model_dump() if pretrained else {}
-        return inputs, {"annotators": shift.annotators.model_dump(), "network": network}
+    @property
+    def graph_sample(self) -> int | None:
+        return self.spec.graph_sample
 
-    def _annotator(self, name: str, llm: str) -> Artifact:
-        unsure_nodes = self.data.shift.annotators.llmgnn_selection in ("entropy", "hybrid")
-        inputs, settings = self._annotator_recipe(pretrained=name == "llmttt" or unsure_nodes)
-        settings |= {"method": name, "seed": self.seed}
-        about = f"{self.about}, {name}"
-        return self.data.asking(
-            "annotate_nodes", about, llm, ["annotate"], self.task | inputs, settings
-        )
+    @cached_property
+    def encoder(self) -> Any:
+        return self.spec.all_encoders[self.encoder_name]
 
-    def _predictor(self, name: str, llm: str) -> Artifact:
-        prompt = {"few_shot": name.startswith("few"), "two_hop": name.endswith("2hop")}
-        prompts = ["predict", "summarise"] if prompt["two_hop"] else ["predict"]
-        settings = {"prompt": prompt, "sample": self.data.shift.test_sample, "seed": self.seed}
-        about = f"{self.about}, {name}"
-        return self.data.asking("predict_classes", about, llm, prompts, self.task, settings)
+    @property
+    def features(self) -> str:
+        view = f"{self.family}-{self.text_view}, LLM {self.llm}"
+        return view if self.text_view else self.encoder_name
 
-    def _instructglm(self) -> Artifact:
-        spec, sample = self.data.shift.instructglm, self.data.shift.test_sample
-        return self._add(
-            "tune_predictor",
-            "instructglm",
-            {"features": self.data.features("sbert")},
-            self.data.wording | {"instructglm": identity(spec), "sample": sample},
-            prompt=f"{PROMPTS}/instruct.txt",
-            context={"instructglm": spec.model_dump()},
-        )
+    @property
+    def is_hosted(self) -> bool:
+        return isinstance(self.encoder, LLMSpec)
 
-    def _add(
-        self,
-        stage: str,
-        name: str,
-        inputs: dict[str, Artifact],
-        settings: dict[str, Any],
-        **more: Any,
-    ) -> Artifact:
-        return self.data.planner.add(
-            stage,
-            f"{self.about}, {name}",
-            inputs=self.task | inputs,
-            settings=settings | {"seed": self.seed},
-            **more,
-        )
+    @property
+    def counts_words(self) -> bool:
+        return isinstance(self.encoder, WordSpec)
+
+    @property
+    def terms(self) -> int:
+        return self.encoder.terms or TERMS.get(self.data.source or "", DEFAULT_TERMS)
+
+    @property
+    def recording(self) -> Recording | None:
+        return self.spec.answers.get(self.llm, {}).get(self.dataset)
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        spelt_out = {words: name for name, words in self.data.class_names.items()}
+        return spelt_out | (self.recording.aliases if self.recording else {})
+
+    @property
+    def is_live(self) -> bool:
+        """Whether an LLM answers, and not a recording."""
+        return self.llm != NONE and self.llm not in self.spec.answers
+
+    def llm_for(self, role: Role) -> LLMSpec | None:
+        return super().llm_for(role) if self.is_live else None
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether an annotator starts from `gcn-sbert`, or picks the nodes that it is unsure of."""
+        unsure_nodes = self.spec.annotators.llmgnn_selection in ("entropy", "hybrid")
+        return self.pipeline.name != "llmgnn" or unsure_nodes
+
+    @property
+    def prompt_style(self) -> dict[str, bool]:
+        name = self.pipeline.name
+        return {"few_shot": name.startswith("few"), "two_hop": name.endswith("2hop")}
+
+    @property
+    def price(self) -> dict[str, Any] | None:
+        paid = self.encoder if self.is_hosted else self.llm_for("categories")
+        return paid.model_dump()["price"] if paid else None
+
+    @cached_property
+    def runs(self) -> list["ShiftRun"]:
+        pipelines = [
+            describe_pipeline(name, self.spec.all_encoders)
+            for name in dict.fromkeys(self.spec.methods)
+        ]
+        return [
+            replace(self, pipeline=item, llm=llm, encoder_name=encoder)
+            for item in pipelines
+            for llm in self._llms_of(item)
+            for encoder in (item.views if item.family == "feature" else ["sbert"])
+        ]
+
+    @property
+    def members(self) -> list["ShiftRun"]:
+        """The classifiers whose logits an enhancer averages."""
+        on = {"backbone": self.pipeline.backbone}
+        if self.family != "feature":
+            on["encoder_name"] = self.spec.text_encoder
+        texts = ["" if self.family == "feature" or v == "ta" else v for v in self.pipeline.views]
+        return [replace(self, text_view=view, **on) for view in texts]  # type: ignore[arg-type]
+
+    def _llms_of(self, pipeline: Pipeline) -> list[str]:
+        """The listed LLMs that can serve it. A recording serves some, on its own data sets."""
+        if not pipeline.asks:
+            return [NONE]
+        recordings, takes = self.spec.answers, pipeline.takes_recording
+        llms = [
+            llm
+            for llm in dict.fromkeys(self.spec.llms)
+            if llm not in recordings or (takes and self.dataset in recordings[llm])
+        ]
+        if not llms:
+            other = f", or answers recorded for {self.dataset!r}" if takes else ""
+            raise InputError(
+                f"{pipeline.name} needs an LLM: list one, such as `local`{other} under shift.llms"
+            )
+        return llms
 
 
-def shift_parts(planner: Planner, shift: Shift) -> list[Part]:
+def shift_part(shelf: Shelf, spec: Shift) -> Part:
     """results/shift.tsv, and the report's sections on it."""
-    if clash := shift.answers.keys() & planner.config.llms.keys():
+    config, seeds = shelf.config, dict.fromkeys(spec.seeds)
+    if clash := spec.answers.keys() & config.llms.keys():
         raise InputError(f"{min(clash)!r} names an entry of both `llms` and `shift.answers`")
-    methods = [describe_pipeline(name, shift.all_encoders) for name in dict.fromkeys(shift.methods)]
     cells, studies = [], []
-    for dataset in dict.fromkeys(shift.datasets):
-        data = ShiftInputs(planner, shift, dataset)
-        runs = [(method, llm) for method in methods for llm in _llms_of(data, method)]
-        source = None if shift.graph_sample else planner.config.dataset(dataset).source
-        for name, seed in product(dict.fromkeys(shift.shifts), dict.fromkeys(shift.seeds)):
-            cell = Cell(data, name, seed)
-            rows = [
-                {"method": method.name, "llm": llm, "family": method.family}
-                | models_of(method, shift)
-                | {"answered_by": _model(planner, shift, llm)}
-                | paper_values(source, name, method.name)
-                for method, llm in runs
-            ]
-            metrics = cell.measure(runs)
-            columns = {"dataset": dataset, "shift": name, "seed": seed}
-            cells.append(columns | {"split": cell.task["split"], "metrics": metrics, "runs": rows})
-        if (study := shift.study) and dataset in (study.datasets or shift.datasets):
-            studies += [
-                {"dataset": dataset, "shift": name, "study": Cell(data, name, seed).study(study)}
-                for name, seed in product(dict.fromkeys(study.shifts), dict.fromkeys(shift.seeds))
-            ]
-    samples = shift.model_dump(include={"test_sample", "graph_sample"})
+    for dataset in dict.fromkeys(spec.datasets):
+        for shift, seed in product(dict.fromkeys(spec.shifts), seeds):
+            cell = ShiftRun(config, dataset, NONE, seed, shift, spec=spec)
+            split, metrics = shelf.take(cell, "shift_split", "shift_metrics").values()
+            columns = {"dataset": dataset, "shift": shift, "seed": seed}
+            rows = [_describe(run) for run in cell.runs]
+            cells.append(columns | {"split": split, "metrics": metrics, "runs": rows})
+        if (study := spec.study) and dataset in (study.datasets or spec.datasets):
+            recorded = [llm for llm in spec.llms if dataset in spec.answers.get(llm, {})]
+            for shift, seed in product(dict.fromkeys(study.shifts), seeds):
+                cell = ShiftRun(config, dataset, [*recorded, NONE][0], seed, shift, spec=spec)
+                studies.append({"dataset": dataset, "shift": shift} | shelf.take(cell, "study"))
+    samples = spec.model_dump(include={"test_sample", "graph_sample"})
     arguments = {"cells": cells, "studies": studies} | samples
-    return [Part("straynode.research.report.shift", arguments, outputs=["shift.tsv"])]
+    return Part("straynode.research.report.shift", arguments, outputs=["shift.tsv"])
 
 
-def _llms_of(data: ShiftInputs, method: Pipeline) -> list[str]:
-    """The listed LLMs that can serve a method. A recording serves some, on its own data sets."""
-    if not method.asks:
-        return [NONE]
-    recordings = data.shift.answers
-    llms = [
-        llm
-        for llm in dict.fromkeys(data.shift.llms)
-        if llm not in recordings or (method.takes_recording and data.dataset in recordings[llm])
-    ]
-    if not llms:
-        other = f", or answers recorded for {data.dataset!r}" if method.takes_recording else ""
-        raise InputError(
-            f"{method.name} needs an LLM: list one, such as `local`{other} under shift.llms"
-        )
-    return llms
-
-
-def _model(planner: Planner, shift: Shift, llm: str) -> str:
+def _describe(run: ShiftRun) -> dict[str, Any]:
     """A recording names its model itself."""
+    llm, name = run.llm_for("categories"), run.pipeline.name
     return (
-        ""
-        if llm == NONE or llm in shift.answers
-        else short_name(planner.config.llm(llm, "categories").model)
+        {"method": name, "llm": run.llm, "family": run.family}
+        | models_of(run.pipeline, run.spec)
+        | {"answered_by": short_name(llm.model) if llm else ""}
+        | paper_values(None if run.graph_sample else run.data.source, run.shift, name)
     )
+
+
+def check_graph(run: ShiftRun, split: Artifact) -> None:
+    """Reads a user's new files, so that a fault in them stops the run early."""
+    graph = split.inputs["graph"]
+    classes_of(run.data, graph.inputs["graph"] if run.graph_sample else graph)
+
+
+def check_recording(run: ShiftRun, answers: Artifact) -> None:
+    if run.recording and (classes := classes_of(run.data, answers.inputs["whole"])):
+        ClassFinder(list(classes), run.recording.aliases)
+    if not answers.stored:
+        read_lines(answers.files["answers"])

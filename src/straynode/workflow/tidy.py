@@ -17,8 +17,8 @@ from straynode.files import SCRATCH, read_json
 from straynode.store.locks import claim_working_directory
 from straynode.store.plan import MANIFEST
 from straynode.store.prune import KEY, Stored, remove, take_stock
+from straynode.store.published import DAMAGED, MARKERS
 from straynode.store.runner import SPARE_MANIFEST
-from straynode.store.views import DAMAGED, MARKERS
 from straynode.workflow.location import workflow_root
 
 

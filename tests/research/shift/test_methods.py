@@ -28,9 +28,9 @@ from straynode.research.shift.spec import InstructSpec, QuestionSpec, Shift
 from straynode.research.shift.study import corrupted, study
 from straynode.research.shift.task import NO_CLASS, ShiftTask
 from straynode.research.shifts import split_shift
-from straynode.workflow.planner import LIBRARY
+from straynode.workflow.location import PACKAGE
 
-PROMPTS = {path.stem: path for path in (LIBRARY / "research" / "shift" / "prompts").glob("*.txt")}
+PROMPTS = {path.stem: path for path in (PACKAGE / "research" / "shift" / "prompts").glob("*.txt")}
 GRAPH, FEATURES = planted_graph(per_class=50, classes=4)
 TASK = ShiftTask.hiding_labels(GRAPH, split_shift(GRAPH, "concept-degree", 0)[0], seed=0)
 

@@ -12,13 +12,12 @@ import yaml
 from support.llm_server import LLMServer
 from support.models import save_tiny_model
 from support.project import ROOT, TOPICS, Project, write_graph
+from support.workflow import build, checked, pending, planned
 
 from straynode.errors import InputError
 from straynode.files import read_arrays, read_json, write_json
 from straynode.fingerprint import hash_file
 from straynode.graph.model import Graph
-from straynode.store.runner import run
-from straynode.workflow.assemble import assemble
 
 METHODS = [
     *("gcn-sbert", "mlp-tfidf", "gcn-word2vec", "gcn-ada", "gcn-tape-ta", "mlp-tape-p"),
@@ -41,11 +40,6 @@ def read_the_topic(call):
         "categories": {"categories": [guess["category"]], "explanation": TOPICS[guess["category"]]},
     }
     return replies.get(next(iter(call.schema["properties"])))
-
-
-def build(workflow, artifacts=None):
-    for artifact in workflow.pending() if artifacts is None else artifacts:
-        run(json.loads(workflow.plan.job_description(artifact)))
 
 
 def rows_in(folder):
@@ -88,7 +82,7 @@ def finished(tmp_path_factory, server):
         },
     }
     with chdir(folder):
-        build(assemble(config, ROOT))
+        build(planned(config))
     return Project(folder, config)
 
 
@@ -154,7 +148,7 @@ def test_a_run_bears_the_cost_of_its_own_answers(measured):
 
 
 def test_scrambling_the_test_labels_changes_no_prediction(project):
-    workflow = assemble(project.config, ROOT)
+    workflow = planned(project.config)
     artifacts = list(workflow.plan.artifacts.values())
     steps = [item for item in artifacts if item.stage in PREDICTING and "concept" in item.about]
     assert {item.stage for item in steps} == PREDICTING
@@ -179,11 +173,11 @@ def test_another_seed_and_shift_pay_only_for_new_questions(project, server):
     methods = ["pseudo-label", "zero-shot", "llmgnn", "llmttt", "gcn-ada"]
     more = {"methods": methods, "shifts": ["concept-degree", "concept-word"], "seeds": [0, 1]}
     project.config["shift"] |= more | {"llms": ["lab"], "study": None}
-    workflow = assemble(project.config, ROOT)
-    redone = [item.stage for item in workflow.pending() if "degree, seed 0" in item.about]
+    workflow = planned(project.config)
+    redone = [item.stage for item in pending(workflow) if "degree, seed 0" in item.about]
     assert redone == ["measure_shift"]
     already = len(server.requests)
-    build(workflow, workflow.pending()[:-1])
+    build(workflow, pending(workflow)[:-1])
     assert len(server.requests) > already
     questions = [(call.path, call.system, call.prompt) for call in server.requests]
     for question in set(questions[already:]):
@@ -211,7 +205,7 @@ def test_another_seed_and_shift_pay_only_for_new_questions(project, server):
 def test_bad_input_is_refused_before_any_step(finished, changes, cause):
     config = finished.config | {"shift": finished.config["shift"] | changes}
     with chdir(finished.folder), pytest.raises(InputError, match=cause):
-        assemble(config, ROOT).check()
+        checked(config)
 
 
 def test_the_papers_grid_is_planned_with_no_key_and_every_stage_has_a_rule(tmp_path, monkeypatch):
@@ -219,11 +213,9 @@ def test_the_papers_grid_is_planned_with_no_key_and_every_stage_has_a_rule(tmp_p
     config = yaml.safe_load((ROOT / "config" / "paper-shift.yaml").read_text())
     config["shift"]["seeds"] = [0]
     with chdir(tmp_path):
-        workflow = assemble(config, ROOT)
-        workflow.check()
-        stages = [artifact.stage for artifact in workflow.pending()]
+        workflow = checked(config)
+        stages = [artifact.stage for artifact in pending(workflow)]
     # 7 encoders and 4 text views, each on 2 backbones: TA and the ensembles train nothing more.
     assert stages.count("train_classifier") == 5 * 6 * 11 * 2
     assert stages.count("explain_nodes") == 5
-    rules = "".join(path.read_text() for path in (ROOT / "rules").glob("*.smk"))
-    assert all(f"rule {stage}:" in rules for stage in stages)
+    assert set(stages) <= {rule.name for rule in workflow.rules}

@@ -1,7 +1,7 @@
 import pytest
-from support.project import ROOT, write_graph
+from support.project import write_graph
+from support.workflow import planned
 
-from straynode.workflow.assemble import assemble
 from straynode.workflow.forecast.rehearsal import Rehearsal
 from straynode.workflow.forecast.tally import add_up
 
@@ -17,7 +17,7 @@ def test_a_sample_gives_about_the_figures_of_counting_every_request(tmp_path, mo
         "detection": both | {"methods": ["llmguard"]},
         "shift": both | {"methods": ["gcn-tape-e", "gcn-kea-s", "zero-shot"], "seeds": [0, 1]},
     }
-    plan = assemble(config, ROOT).plan
+    plan = planned(config).plan
     asking = [job for job in plan.artifacts.values() if "llm" in job.context]
 
     def by_stage(sample):

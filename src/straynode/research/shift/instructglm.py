@@ -10,7 +10,6 @@ import torch
 from peft import LoraConfig, get_peft_model
 from torch import nn
 from torch.nn.functional import cross_entropy
-from tqdm import tqdm
 from transformers import AutoModelForCausalLM, AutoTokenizer, get_linear_schedule_with_warmup
 
 from straynode.encode.transformer import pad
@@ -18,6 +17,7 @@ from straynode.errors import InputError
 from straynode.gnn.network import seeded
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
+from straynode.progress import ProgressBar
 from straynode.research.shift.classifier import standardised
 from straynode.research.shift.instructions import Example, Instructions
 from straynode.research.shift.task import ShiftTask
@@ -119,7 +119,7 @@ def tune_and_predict(
     names = [instructions.answer(name) for name in classes]
     predicted = [
         int(model.log_likelihoods(instructions.question(node), names).argmax())
-        for node in tqdm(nodes.tolist(), "Classifying", unit="node", mininterval=5)
+        for node in ProgressBar(nodes.tolist(), "Classifying", unit="node", mininterval=5)
     ]
     return predicted, losses
 
@@ -137,7 +137,7 @@ def _tune(
     schedule = get_linear_schedule_with_warmup(optimizer, int(WARM_UP * steps), steps)
     losses = []
     model.train()
-    for group in tqdm(np.array_split(nodes, steps), "Tuning", unit="step", mininterval=5):
+    for group in ProgressBar(np.array_split(nodes, steps), "Tuning", unit="step", mininterval=5):
         examples = [item for node in group.tolist() for item in instructions.examples(node, rng)]
         examples.sort(key=lambda example: len(example[0]))  # so that little of a batch is padding
         losses.append(0.0)

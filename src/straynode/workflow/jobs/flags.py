@@ -19,14 +19,14 @@ def anchors_of(job: Job) -> np.ndarray:
 
 def algorithm_and_task(job: Job) -> tuple[Algorithm, Task]:
     """A user's outliers, the input `examples`, go after an LLM's if there are both."""
-    outliers = load_exposure(job) if "outliers" in job.inputs else None
-    if outliers and "examples" in job.inputs:
-        more = load_exposure(replace(job, inputs={"outliers": job.inputs["examples"]}))
+    given = [load_exposure(job, role) for role in ("outliers", "examples") if role in job.inputs]
+    outliers = given[0] if given else None
+    if len(given) > 1:
         outliers = replace(
-            outliers,
-            texts=outliers.texts + more.texts,
-            categories=outliers.categories + more.categories,
-            features=np.concatenate([outliers.features, more.features]),
+            given[0],
+            texts=given[0].texts + given[1].texts,
+            categories=given[0].categories + given[1].categories,
+            features=np.concatenate([item.features for item in given]),
         )
     algorithm = Algorithm(**job.settings["algorithm"])
     return algorithm, algorithm.task(load_graph(job), load_features(job), outliers)

@@ -21,12 +21,12 @@ def load_task(job: Job, *, late: bool = False) -> Task:
     )
 
 
-def load_exposure(job: Job) -> Outliers:
-    rows = read_json(job.inputs["outliers"] / "outliers.json")
+def load_exposure(job: Job, role: str = "outliers") -> Outliers:
+    rows = read_json(job.inputs[role] / "outliers.json")
     edges = read_arrays(job.inputs["edges"] / "edges.safetensors") if "edges" in job.inputs else {}
     return Outliers(
         texts=[row["text"] for row in rows],
         categories=[row["category"] for row in rows],
-        features=load_features(job, "outliers"),
+        features=load_features(job, role),
         **edges,
     )

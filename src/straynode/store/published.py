@@ -1,4 +1,4 @@
-"""What straynode has written in a view's folder, which is all that it may replace there."""
+"""What straynode has written in a publication's folder, which is all that it may replace there."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,23 +17,26 @@ JOURNAL = ".written.json"
 DAMAGED = (FileNotFoundError, ValueError, KeyError, TypeError)
 
 
-def check_replaceable(view: Artifact, inputs: Iterable[Path | None] = ()) -> None:
+def check_replaceable(publication: Artifact, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse before any work what `replacing` would refuse after it."""
-    paths = [*view.context["outputs"], *view.context.get("pointers", [])]
-    names = [Path(path).relative_to(view.folder).as_posix() for path in paths]
-    for path in [(view.folder / name).absolute() for name in names]:
+    paths = [*publication.context["outputs"], *publication.context.get("pointers", [])]
+    names = [Path(path).relative_to(publication.folder).as_posix() for path in paths]
+    for path in [(publication.folder / name).absolute() for name in names]:
         if path.exists() and any(given and path.samefile(given) for given in inputs):
             raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
-    for path in _others(view.folder, names, _written(view.folder)):
+    for path in _others(publication.folder, names, _written(publication.folder)):
         _refuse(path)
 
 
-def withdraw_if_incomplete(view: Artifact) -> None:
-    """Have a view published again if a file of it is gone that is no output of its rule."""
+def withdraw_if_incomplete(publication: Artifact) -> None:
+    """Have a folder published again if a file of it is gone that is no output of its rule."""
     with suppress(*DAMAGED):
-        if not all((view.folder / name).exists() for name in read_json(view.manifest)["outputs"]):
-            write_json(view.folder / JOURNAL, sorted(_written(view.folder)))
-            view.manifest.unlink()
+        if not all(
+            (publication.folder / name).exists()
+            for name in read_json(publication.manifest)["outputs"]
+        ):
+            write_json(publication.folder / JOURNAL, sorted(_written(publication.folder)))
+            publication.manifest.unlink()
 
 
 @contextmanager
@@ -61,7 +64,7 @@ def replacing(folder: Path, outputs: Mapping[str, str]) -> Iterator[None]:
 
 
 def amend(folder: Path, drafts: Path) -> None:
-    """Move the files of `drafts` over a view's. The next run publishes the view afresh."""
+    """Move the files of `drafts` over a publication's. The next run publishes it afresh."""
     changes = {path.name: hash_file(path) for path in drafts.iterdir()}
     own = _written(folder)
     kept = {name: hash_file(folder / name) for name, _ in own if _is_own(folder, name, own)}

@@ -1,0 +1,66 @@
+"""A case is one thing to run. It stands where wildcards would, so that no name reaches a path."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from straynode.config import Config, Dataset, Role
+from straynode.graph.catalog import CATALOG, Source
+from straynode.llm.spec import LLMSpec
+
+# In a results table, for a run that has no LLM or no outliers.
+NONE = "none"
+# A built-in graph's size is not known before it is downloaded.
+BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """What every rule may ask. `Run`, `Flagging` and `ShiftRun` add what their own rules ask."""
+
+    config: Config
+    dataset: str = ""
+    llm: str = NONE
+    seed: int = 0
+    encoder_name: str = field(default="encoder", kw_only=True)
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.config.dataset(self.dataset)
+
+    @property
+    def source(self) -> Source | None:
+        """Of a built-in data set."""
+        return CATALOG[self.data.source] if self.data.source else None
+
+    @property
+    def downloads(self) -> list[dict[str, Any]]:
+        return [vars(item) for item in self.source.downloads] if self.source else []
+
+    @property
+    def megabytes(self) -> float:
+        if self.data.source:
+            return BUILT_IN_MEGABYTES.get(self.data.source, 3)
+        files = (self.data.nodes, self.data.edges, self.own_embeddings)
+        return sum(path.stat().st_size for path in set(files) if path and path.is_file()) / 1e6
+
+    @property
+    def is_flagging(self) -> bool:
+        """Whether the graph is a user's to flag nodes in, and not one to measure methods on."""
+        return False
+
+    @property
+    def own_embeddings(self) -> Path | None:
+        return self.data.own_embeddings if self.is_flagging else None
+
+    @property
+    def graph_sample(self) -> int | None:
+        return None
+
+    @property
+    def encoder(self) -> Any:
+        return self.config.encoder
+
+    def llm_for(self, role: Role) -> LLMSpec | None:
+        return self.config.llm(self.llm, role)

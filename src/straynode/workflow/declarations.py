@@ -1,0 +1,162 @@
+"""The words in which a rule says what its job reads. Its key is computed from nothing else.
+
+Each word returns an ordinary input or params function of Snakemake. Most take a query: a dotted
+path within the case, such as "config.outliers.eta", or a function of the case.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from straynode.config import Role
+from straynode.errors import InputError
+from straynode.fingerprint import model_files, model_identity
+from straynode.llm.spec import LLMSpec
+from straynode.store.models import model_specs
+from straynode.store.plan import Artifact
+from straynode.workflow.case import Case
+from straynode.workflow.location import PACKAGE
+from straynode.workflow.preflight import check_prompts
+from straynode.workflow.spending import LEDGER
+from straynode.workflow.wiring import Draft, Input, Launch, Param, Stage, Wiring
+
+Query = str | Callable[[Any], Any]
+
+
+class Declarations:
+    """Whatever takes `when` is left out of a job unless that query holds."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+
+    def made_by(self, rule: Any, when: Query | None = None) -> Input:
+        """Another rule's artifact, for the same case. `a | b` is the first of two that applies."""
+        stage = Stage(rule)
+        make = partial(self._wiring.make, stage)
+        return Input(self._wiring, _getter(make, when), _enter_artifacts, (stage.name,))
+
+    def each(self, source: Input, cases: Query) -> Input:
+        """`source`, for each of several cases."""
+        listed = _getter(cases)
+        return replace(source, find=lambda case: [source.find(item) for item in listed(case)])
+
+    def file(self, query: Query, when: Query | None = None) -> Input:
+        """A raw file. Its bytes and its format are in the key; its path and timestamp are not."""
+        return Input(self._wiring, _getter(query, when), _enter_file)
+
+    def prompt(self, built_in: str, when: Query | None = None) -> Input:
+        """One of the library's prompts, or the user's file of the same name."""
+        path = PACKAGE / built_in
+        return Input(self._wiring, _getter(lambda case: path, when), _enter_prompt)
+
+    def setting(self, query: Query, when: Query | None = None) -> Param:
+        """A value in the key, and in `job.settings`."""
+        return Param(self._wiring, _getter(query, when), _enter_setting)
+
+    def code(self, query: Query) -> Param:
+        """A setting that names a module which the script loads. Its imports are in the key too."""
+        return Param(self._wiring, _getter(query), _enter_code)
+
+    def model(self, query: Query, when: Query | None = None) -> Param:
+        """An LLM or an encoder, in `job.context`. Only what changes its output is in the key."""
+        return Param(self._wiring, _getter(query, when), _enter_model)
+
+    def llm(self, role: Role) -> Param:
+        """The model that the case's LLM has in a role."""
+        return self.model(lambda case: case.llm_for(role))
+
+    def unkeyed(self, query: Query) -> Param:
+        """A value that cannot change the result, in `job.context`."""
+        return Param(self._wiring, _getter(query), _enter_context)
+
+    def job_for(self, about: str, check: Callable[[Any, Artifact], object] | None = None) -> Param:
+        """`about` says whom a job is for. `check` may stop the run before any job starts."""
+
+        def enter(draft: Draft, name: str, case: Case) -> None:
+            draft.about = about.format_map(_Attributes(case))
+            draft.checks += [check] if check else []
+
+        return Launch(self._wiring, lambda case: case, enter)
+
+
+def keys(section: str, *names: str) -> Query:
+    """A query for some keys of a section, so that its other keys change no job's key."""
+    return lambda case: attrgetter(section)(case).model_dump(include=set(names))
+
+
+class _Attributes:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self._case, name)
+
+
+def _getter(query: Query, when: Query | None = None) -> Callable[[Case], Any]:
+    get = attrgetter(query) if isinstance(query, str) else query
+    if when is None:
+        return get
+    applies = _getter(when)
+    return lambda case: get(case) if applies(case) else None
+
+
+def _enter_artifacts(draft: Draft, role: str, found: Artifact | Iterable[Any] | None) -> None:
+    """Those of a list get the roles `role/0`, `role/1` and so on."""
+    if isinstance(found, Artifact):
+        draft.inputs[role] = found
+    elif found:
+        for place, item in enumerate(found):
+            _enter_artifacts(draft, f"{role}/{place}", item)
+
+
+def _enter_file(draft: Draft, role: str, path: Path | None) -> None:
+    if path is not None:
+        suffixes = [suffix.lower() for suffix in path.suffixes]
+        ending = suffixes[-2:] if suffixes[-1:] == [".gz"] else suffixes[-1:]
+        draft.files[role], draft.settings[f"{role}_format"] = path, "".join(ending)
+
+
+def _enter_prompt(draft: Draft, role: str, built_in: Path | None) -> None:
+    if built_in is None:
+        return
+    draft.files[role] = built_in
+    if (folder := draft.case.config.prompts) is not None:
+        if not folder.is_dir():
+            raise InputError(f"config key prompts: {folder.absolute()} is not a folder")
+        draft.checks.append(check_prompts)
+        if (own := folder / built_in.name).exists():
+            draft.files[role] = own
+
+
+def _enter_setting(draft: Draft, name: str, value: Any) -> None:
+    draft.settings[name] = value.model_dump() if isinstance(value, BaseModel) else value
+
+
+def _enter_code(draft: Draft, name: str, module: str) -> None:
+    draft.settings[name] = module
+    draft.modules.append(module)
+
+
+def _enter_context(draft: Draft, name: str, value: Any) -> None:
+    draft.context[name] = value
+
+
+def _enter_model(draft: Draft, name: str, spec: BaseModel | Mapping[str, Any] | None) -> None:
+    if spec is None:
+        return
+    values = spec.model_dump(mode="json") if isinstance(spec, BaseModel) else dict(spec)
+    draft.context[name] = values
+    if isinstance(spec, LLMSpec):
+        draft.settings[name] = spec.identity()
+        draft.modules.append(spec.module)
+        draft.context |= {"ledger": LEDGER, "budget_usd": draft.case.config.budget_usd}
+    else:
+        draft.settings[name] = values | {"model": model_identity(values["model"])}
+    if model_specs({name: values}):  # A folder's files are listed, so that the job checks them too.
+        for path in model_files(values["model"]):
+            draft.files[f"{name}/{path.relative_to(values['model']).as_posix()}"] = path
