@@ -24,6 +24,9 @@ include: "rules/results.smk"
 include: "rules/cluster.smk"
 
 
+complete_rules()
+
+
 rule all:
     default_target: True
     input:

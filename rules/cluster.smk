@@ -1,31 +1,23 @@
 # What needs the network, which compute nodes may lack.
 
-
-def downloads():
-    return [item for item in everything() if item.stage == "retrieve_dataset"]
-
-
-def models_to_fetch(wildcards):
-    models = {model for item in everything() for model in local_models(item).values()}
-    return [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
+from straynode.workflow.resources import models_to_fetch
 
 
 rule prefetch:
     """Download the data sets and models of the config and of its experiments."""
     input:
-        lambda wildcards: [item.manifest for item in downloads()],
+        lambda wildcards: [a.manifest for a in everything() if a.stage == "retrieve_dataset"],
     log:
         "logs/prefetch.log",
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=1000,
         runtime=120,
     params:
         command=lambda wildcards: shlex.join([PYTHON, str(ROOT / "scripts" / "prefetch.py")]),
-        models=models_to_fetch,
+        models=lambda wildcards: models_to_fetch(everything()),
     shell:
         "{params.command} {params.models:q} 2>&1 | tee {log:q}"
 
@@ -45,24 +37,15 @@ for stage, online_keys in ONLINE.items():
             f"{stage}_online"
         input:
             **original.input,
-        output:
-            stored(stage),
-        log:
-            f"logs/{stage}/{{key}}.log",
         wildcard_constraints:
             key="|".join(online_keys),
         retries: 0
         localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
         resources:
             mem_mb=model_memory,
             runtime=grows(240, 1),
         params:
             **original.params,
-        message:
-            ABOUT
         shell:
             run_script(f"../scripts/{stage}.py")
 

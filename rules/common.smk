@@ -52,7 +52,6 @@ made_by, each, file, prompt = WORDS.made_by, WORDS.each, WORDS.file, WORDS.promp
 setting, code, model, unkeyed = WORDS.setting, WORDS.code, WORDS.model, WORDS.unkeyed
 llm, job_for, run_script = WORDS.llm, WORDS.job_for, ScriptCall.of
 
-ABOUT = "{rule}: {params.job.about}"
 TEMPLATE = file(lambda case: PACKAGE / "report" / "templates" / "page.html")
 # The folders that the config asks for, by the name of the rule that writes each.
 PUBLICATIONS = {}
@@ -80,8 +79,18 @@ onstart:
             start_server([*WIRING.run_job, "--serve"])
 
 
-def stored(stage):
-    return PLAN.store / stage / "{key}" / MANIFEST
+def complete_rules():
+    """Give each rule that runs a script its place in the store, its log and its environment."""
+    for item in workflow.rules:
+        if isinstance(item.shellcmd, ScriptCall):
+            item.output_modifier = item.log_modifier = workflow.modifier.path_modifier
+            if not item.output:
+                item.set_output(PLAN.store / item.shellcmd.script.stem / "{key}" / MANIFEST)
+            if not item.log:
+                name = f"{item.name}/{{key}}" if item.has_wildcards() else item.name
+                item.set_log(f"logs/{name}.log")
+            item.conda_env = item.conda_env or ENVIRONMENT
+            item.message = "{rule}: {params.job.about}"
 
 
 def files_of(publication):
@@ -97,6 +106,7 @@ def publish(proxy, case, folder):
     if workflow.is_main_process:
         WIRING.check(publication)
     PUBLICATIONS[proxy.rule.name] = publication
+    proxy.rule.output_modifier = workflow.modifier.path_modifier
     proxy.rule.set_output(publication.manifest)
     for path in map(Path, publication.context["outputs"]):
         caption = ROOT / "rules" / "captions" / f"{path.stem}.rst"

@@ -9,17 +9,9 @@ rule train_detector:
         split=SPLIT,
         outliers=WRITTEN_OUTLIERS | OUTLIER_FILE,
         edges=OUTLIER_EDGES,
-    output:
-        stored("train_detector"),
-    log:
-        "logs/train_detector/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 20),
-        runtime=grows(20, 0.5),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         module=code("detector.fit_module"),
         options=setting("detector.fit_options"),
@@ -27,8 +19,6 @@ rule train_detector:
         network=setting("config.gnn"),
         seed=setting("seed"),
         job=job_for("{protocol}, seed {seed}, {trained}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/train_detector.py")
 
@@ -40,25 +30,15 @@ rule score_nodes:
         features=FEATURES,
         split=SPLIT,
         checkpoint=made_by(rules.train_detector),
-    output:
-        stored("score_nodes"),
-    log:
-        "logs/score_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 20),
-        runtime=grows(20, 0.5),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         module=code("detector.module"),
         options=setting("detector.score_options"),
         network=setting("config.gnn"),
         seed=setting("seed"),
         job=job_for("{protocol}, seed {seed}, {name}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/score_nodes.py")
 
@@ -68,20 +48,10 @@ rule measure_detection:
     input:
         split=SPLIT,
         scores=made_by(rules.score_nodes),
-    output:
-        stored("measure_detection"),
-    log:
-        "logs/measure_detection/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         job=job_for("{protocol}, seed {seed}, {name}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/measure_detection.py")
 
@@ -91,13 +61,6 @@ rule compare_categories:
     input:
         graph=GRAPH,
         categories=made_by(rules.name_categories),
-    output:
-        stored("compare_categories"),
-    log:
-        "logs/compare_categories/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=model_memory,
         runtime=grows(10, 0.1),
@@ -106,8 +69,6 @@ rule compare_categories:
         known=setting("known"),
         class_names=setting("data.class_names"),
         job=job_for("{dataset}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/compare_categories.py")
 
@@ -119,20 +80,10 @@ rule project_outliers:
         split=SPLIT,
         hard=made_by(rules.synthesize_outliers),
         random=each(made_by(rules.synthesize_outliers), "with_random_outliers"),
-    output:
-        stored("project_outliers"),
-    log:
-        "logs/project_outliers/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         seed=setting("split_seed"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/project_outliers.py")

@@ -10,36 +10,21 @@ OUTLIERS = dict(
 )
 
 
-def cannot_go_without_outliers(case):
-    """An LLM wrote its outliers with every class known, so a trial is fairer without them."""
-    return case.detector.outliers != "optional"
-
-
 rule fit_folds:
     """Fit and calibrate the detector."""
     input:
         **OUTLIERS,
         graph=GRAPH,
         features=FEATURES,
-    output:
-        stored("fit_folds"),
-    log:
-        "logs/fit_folds/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 40),
-        runtime=grows(30, 1),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         algorithm=setting("algorithm"),
         fit_module=code("detector.fit_module"),
         module=code("detector.module"),
         held_out=setting("held_out"),
         job=job_for("{dataset}, {spec.method}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/fit_folds.py")
 
@@ -47,27 +32,17 @@ rule fit_folds:
 rule hide_classes:
     """Hide each known class in turn, and see how well it is found."""
     input:
-        **{role: item.only(cannot_go_without_outliers) for role, item in OUTLIERS.items()},
+        # An LLM wrote its outliers with every class known, so a trial is fairer without them.
+        **{role: item.only(lambda case: case.needs_outliers) for role, item in OUTLIERS.items()},
         graph=GRAPH,
         features=FEATURES,
-    output:
-        stored("hide_classes"),
-    log:
-        "logs/hide_classes/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(2000, 20),
-        runtime=grows(30, 0.1),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         algorithm=setting("algorithm"),
         fit_module=code("detector.fit_module"),
         module=code("detector.module"),
         job=job_for("{dataset}, {spec.method}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/hide_classes.py")
 
@@ -78,21 +53,12 @@ rule flag_nodes:
         graph=GRAPH,
         features=FEATURES,
         folds=made_by(rules.fit_folds),
-    output:
-        stored("flag_nodes"),
-    log:
-        "logs/flag_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(1000, 20),
-        runtime=grows(10, 0.2),
+        **WHOLE_GRAPH_WORK,
     params:
         rate=setting("spec.rate"),
         job=job_for("{dataset}, {spec.rate}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/flag_nodes.py")
 
@@ -103,24 +69,14 @@ rule name_groups:
         graph=GRAPH,
         review=made_by(rules.flag_nodes),
         prompt=prompt("project/detector/prompts/groups.txt"),
-    output:
-        stored("name_groups"),
-    log:
-        "logs/name_groups/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.1),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING,
     params:
         llm=model("namer"),
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
         job=job_for("{dataset}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/name_groups.py")
 
@@ -138,17 +94,9 @@ if CONFIG.flag:
             trials=made_by(rules.hide_classes),
             review=made_by(rules.name_groups, when="spec.llm") | made_by(rules.flag_nodes),
             template=TEMPLATE,
-        output:
-            [],  # `publish` adds them.
-        log:
-            "logs/publish_flags.log",
         localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
         resources:
-            mem_mb=grows(1000, 10),
-            runtime=grows(10, 0.1),
+            **LIGHT,
         params:
             algorithm=setting("algorithm"),
             method=setting("spec.method"),
@@ -158,8 +106,6 @@ if CONFIG.flag:
             outputs=unkeyed("outputs"),
             pointers=unkeyed("pointers"),
             job=job_for("{out}", check=check_folder),
-        message:
-            ABOUT
         shell:
             run_script("../scripts/publish_flags.py")
 

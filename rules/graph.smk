@@ -8,22 +8,12 @@ from straynode.workflow.preflight import check_known_classes
 
 rule retrieve_dataset:
     """Download a public data set, or take it from the mirror."""
-    output:
-        stored("retrieve_dataset"),
-    log:
-        "logs/retrieve_dataset/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(30, 0.2),
+        **LIGHT,
     params:
         downloads=setting("downloads"),
         mirror=unkeyed("config.mirror"),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/retrieve_dataset.py")
 
@@ -36,22 +26,12 @@ rule build_graph:
     """Build the graph of a built-in data set."""
     input:
         downloads=made_by(rules.retrieve_dataset, when="source.downloads"),
-    output:
-        stored("build_graph"),
-    log:
-        "logs/build_graph/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         module=code("source.module"),
         scipy=setting(lambda case: None if case.source.downloads else SCIPY),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/build_graph.py")
 
@@ -61,21 +41,11 @@ rule read_graph:
     input:
         nodes=file("data.nodes"),
         edges=file("data.edges"),
-    output:
-        stored("read_graph"),
-    log:
-        "logs/read_graph/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         options=setting(lambda case: case.data.table_options()),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/read_graph.py")
 
@@ -87,21 +57,11 @@ rule clean_texts:
     """Take markup and boilerplate out of the texts."""
     input:
         graph=WHOLE_GRAPH,
-    output:
-        stored("clean_texts"),
-    log:
-        "logs/clean_texts/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         choose_encoder=setting("chooses_encoder"),
         job=job_for("{dataset}", check=check_enough_labels),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/clean_texts.py")
 
@@ -110,21 +70,11 @@ rule sample_graph:
     """Cut a graph down to a sample of its nodes."""
     input:
         graph=WHOLE_GRAPH,
-    output:
-        stored("sample_graph"),
-    log:
-        "logs/sample_graph/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         nodes=setting("graph_sample"),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/sample_graph.py")
 
@@ -139,22 +89,12 @@ rule embed_nodes:
     input:
         graph=GRAPH,
         reading=CLEANED,
-    output:
-        stored("embed_nodes"),
-    log:
-        "logs/embed_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.5),
-        gpu=gpu_if(),
+        **MODEL,
     params:
         encoder=model("encoder"),
         job=job_for("{dataset}, {encoder_name}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/embed_nodes.py")
 
@@ -164,22 +104,12 @@ rule read_embeddings:
     input:
         graph=WHOLE_GRAPH,
         embeddings=file("own_embeddings"),
-    output:
-        stored("read_embeddings"),
-    log:
-        "logs/read_embeddings/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         options=setting(lambda case: case.data.table_options()),
         column=setting("data.embedding_column"),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/read_embeddings.py")
 
@@ -191,16 +121,8 @@ rule split_nodes:
     """Choose the labelled nodes, the test nodes and when each arrives."""
     input:
         graph=GRAPH,
-    output:
-        stored("split_nodes"),
-    log:
-        "logs/split_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         known=setting("data.known"),
         exposure_class=setting("data.exposure_class"),
@@ -212,8 +134,6 @@ rule split_nodes:
         labelling=setting("labelling"),
         seed=setting("split_seed"),
         job=job_for("{split}", check=check_known_classes),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/split_nodes.py")
 
@@ -222,22 +142,12 @@ rule choose_anchors:
     """Set aside the labelled nodes that the LLM writes outliers from."""
     input:
         graph=GRAPH,
-    output:
-        stored("choose_anchors"),
-    log:
-        "logs/choose_anchors/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         limit=setting("config.outliers.limit"),
         seed=setting("seed"),
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/choose_anchors.py")
 

@@ -3,27 +3,15 @@
 from straynode.workflow.preflight import check_outlier_file
 
 
-def judged_by(judge):
-    return lambda case: case.config.outliers.completion == judge
-
-
 rule name_categories:
     """Ask the LLM for categories near each known class."""
     input:
         graph=GRAPH,
         reading=CLEANED,
         prompt=prompt("outliers/prompts/categories.txt"),
-    output:
-        stored("name_categories"),
-    log:
-        "logs/name_categories/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.1),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING,
     params:
         llm=llm("categories"),
         encoder=model("encoder"),
@@ -33,8 +21,6 @@ rule name_categories:
         categories_per_class=setting("config.outliers.categories_per_class"),
         hard=setting("config.outliers.hard"),
         job=job_for("{dataset}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/name_categories.py")
 
@@ -47,17 +33,9 @@ rule synthesize_outliers:
         categories=made_by(rules.name_categories),
         reading=CLEANED,
         prompt=prompt("outliers/prompts/texts.txt"),
-    output:
-        stored("synthesize_outliers"),
-    log:
-        "logs/synthesize_outliers/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 1),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING,
     params:
         llm=llm("texts"),
         encoder=model("encoder"),
@@ -70,8 +48,6 @@ rule synthesize_outliers:
         labelled_share=setting("labelled_share"),
         seed=setting("split_seed"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/synthesize_outliers.py")
 
@@ -82,17 +58,9 @@ rule rate_outlier_links:
         outliers=made_by(rules.synthesize_outliers),
         reading=CLEANED,
         prompt=prompt("outliers/prompts/strengths.txt"),
-    output:
-        stored("rate_outlier_links"),
-    log:
-        "logs/rate_outlier_links/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 1),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING,
     params:
         llm=llm("strengths"),
         encoder=model("encoder"),
@@ -101,8 +69,6 @@ rule rate_outlier_links:
         one_call_per_pair=setting("config.outliers.one_call_per_pair"),
         words=setting("config.outliers.words"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/rate_outlier_links.py")
 
@@ -114,24 +80,14 @@ rule tune_encoder:
         split=SPLIT,
         outliers=made_by(rules.synthesize_outliers),
         prompt=prompt("outliers/prompts/tuning.txt"),
-    output:
-        stored("tune_encoder"),
-    log:
-        "logs/tune_encoder/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.5),
-        gpu=gpu_if(),
+        **MODEL,
     params:
         tuning=model("config.outliers.tuning"),
         class_names=setting("data.class_names"),
         seed=setting("split_seed"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/tune_encoder.py")
 
@@ -142,22 +98,12 @@ rule find_candidates:
         features=FEATURES,
         split=SPLIT,
         outliers=made_by(rules.synthesize_outliers),
-    output:
-        stored("find_candidates"),
-    log:
-        "logs/find_candidates/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         candidates=setting("config.outliers.candidates"),
         seed=setting("split_seed"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/find_candidates.py")
 
@@ -170,22 +116,12 @@ rule embed_tuned:
         outliers=made_by(rules.synthesize_outliers),
         candidates=made_by(rules.find_candidates),
         encoder=made_by(rules.tune_encoder, when="config.outliers.tuning.epochs"),
-    output:
-        stored("embed_tuned"),
-    log:
-        "logs/embed_tuned/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.5),
-        gpu=gpu_if(),
+        **MODEL,
     params:
         tuning=model(keys("config.outliers.tuning", "model", "revision", "max_tokens")),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/embed_tuned.py")
 
@@ -198,24 +134,14 @@ rule rate_candidates:
         outliers=made_by(rules.synthesize_outliers),
         candidates=made_by(rules.find_candidates),
         prompt=prompt("outliers/prompts/strengths.txt"),
-    output:
-        stored("rate_candidates"),
-    log:
-        "logs/rate_candidates/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 1),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING,
     params:
         llm=llm("strengths"),
         domain=setting("data.domain"),
         words=setting("config.outliers.words"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/rate_candidates.py")
 
@@ -227,26 +153,15 @@ rule predict_edges:
         split=SPLIT,
         outliers=made_by(rules.synthesize_outliers),
         strengths=made_by(rules.rate_outlier_links),
-        candidates=made_by(rules.find_candidates, when=judged_by("predictors")),
-        embeddings=made_by(rules.embed_tuned, when=judged_by("predictors")),
-        verdicts=made_by(rules.rate_candidates, when=judged_by("llm")),
-    output:
-        stored("predict_edges"),
-    log:
-        "logs/predict_edges/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
+        candidates=made_by(rules.find_candidates, when="predicts_edges"),
+        embeddings=made_by(rules.embed_tuned, when="predicts_edges"),
+        verdicts=made_by(rules.rate_candidates, when="asks_about_edges"),
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         eta=setting("config.outliers.eta"),
         seed=setting("split_seed"),
         job=job_for("{split}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/predict_edges.py")
 
@@ -257,12 +172,6 @@ rule read_outliers:
         outliers=file("data.outliers"),
         reading=CLEANED,
         own=made_by(rules.read_embeddings, when="own_embeddings"),
-    output:
-        stored("read_outliers"),
-    log:
-        "logs/read_outliers/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
         mem_mb=model_memory,
@@ -272,8 +181,6 @@ rule read_outliers:
         options=setting(keys("data", "encoding", "quotes")),
         column=setting("data.embedding_column", when="own_embeddings"),
         job=job_for("{dataset}", check=check_outlier_file),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/read_outliers.py")
 

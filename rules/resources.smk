@@ -43,6 +43,14 @@ def gpu_if(*reasons):
     return lambda wildcards: int(not reasons or any(r(artifact_of(wildcards)) for r in reasons))
 
 
+LIGHT = dict(mem_mb=grows(1000, 10), runtime=grows(10, 0.2))
+WHOLE_GRAPH_WORK = dict(mem_mb=grows(2000, 30), runtime=grows(60, 0.5))
+TRAINING = dict(mem_mb=grows(2000, 30), runtime=grows(30, 1), gpu=gpu_if(is_large))
+MODEL = dict(mem_mb=model_memory, runtime=grows(60, 0.5), gpu=gpu_if(local_models))
+ASKING = dict(mem_mb=model_memory, runtime=grows(240, 1), gpu=gpu_if(asks_a_local_llm))
+ASKING_OF_EACH_NODE = ASKING | dict(runtime=grows(240, 5))
+
+
 def graph_threads(wildcards):
     """On a small graph, several jobs side by side are faster than several threads each."""
     return 1 + min(7, int(artifact_of(wildcards).megabytes / 25))

@@ -59,23 +59,15 @@ for name in dict.fromkeys([*EXPERIMENTS, *LISTED]):
             ),
             template=TEMPLATE,
         output:
-            # `publish` adds those of a listed report.
+            # `publish` adds the files of a listed report.
             [] if name in LISTED else f"results/{name}/.{{key}}.json",
-        log:
-            f"logs/publish_{name}.log" if name in LISTED else f"logs/publish_{name}/{{key}}.log",
         localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
         resources:
-            mem_mb=grows(1000, 10),
-            runtime=grows(10, 0.1),
+            **LIGHT,
         params:
             title=setting("title"),
             tables=setting("tables"),
             job=job_for("{folder}"),
-        message:
-            ABOUT
         shell:
             run_script("../scripts/publish_results.py")
 

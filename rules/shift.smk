@@ -1,37 +1,18 @@
 # OOD-TAG: the pipelines on one split. A rule that takes `train_classifier` gets `gcn-sbert`.
 
-from straynode.workflow.shift import check_graph
-
-
-def is_a(*families):
-    return lambda run: run.family in families
-
-
-def sizes_of_predicting(run):
-    summary = ["reply_words", "neighbours", "neighbour_words"] * run.prompt_style["two_hop"]
-    return run.spec.questions.model_dump(include={"words", "examples", *summary})
+from straynode.workflow.shift import check_graph, is_a
 
 
 rule split_shift:
     """Split a graph under one shift, or record why it cannot be."""
     input:
         graph=GRAPH,
-    output:
-        stored("split_shift"),
-    log:
-        "logs/split_shift/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         shift=setting("shift"),
         seed=setting("seed"),
         job=job_for("{split}", check=check_graph),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/split_shift.py")
 
@@ -42,23 +23,13 @@ rule train_classifier:
         graph=GRAPH,
         split=made_by(rules.split_shift),
         features=SHIFT_FEATURES,
-    output:
-        stored("train_classifier"),
-    log:
-        "logs/train_classifier/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         network=setting(lambda run: getattr(run.spec, run.backbone)),
         seed=setting("seed"),
         job=job_for("{split}, {backbone}-{features}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/train_classifier.py")
 
@@ -70,23 +41,13 @@ rule fit_multiview:
         split=made_by(rules.split_shift),
         features=made_by(rules.combine_views),
         classifier=made_by(rules.train_classifier),
-    output:
-        stored("fit_multiview"),
-    log:
-        "logs/fit_multiview/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         adapted=setting(lambda run: run.pipeline.name == "multiview"),
         seed=setting("seed"),
         job=job_for("{split}, {pipeline.name}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/fit_multiview.py")
 
@@ -100,12 +61,6 @@ rule annotate_nodes:
         classifier=made_by(rules.train_classifier, when="is_pretrained"),
         answers=RECORDING,
         annotate=prompt("research/shift/prompts/annotate.txt", when="is_live"),
-    output:
-        stored("annotate_nodes"),
-    log:
-        "logs/annotate_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: answering_threads
     resources:
         mem_mb=model_memory,
@@ -121,8 +76,6 @@ rule annotate_nodes:
         network=setting(lambda run: run.spec.gcn if run.is_pretrained else {}),
         seed=setting("seed"),
         job=job_for("{split}, {pipeline.name}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/annotate_nodes.py")
 
@@ -135,25 +88,15 @@ rule study_annotations:
         features=made_by(rules.embed_nodes),
         classifier=made_by(rules.train_classifier),
         answers=RECORDING,
-    output:
-        stored("study_annotations"),
-    log:
-        "logs/study_annotations/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: graph_threads
     resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
-        gpu=gpu_if(is_large),
+        **TRAINING,
     params:
         study=setting(keys("spec.study", "selections", "accuracies")),
         annotators=setting("spec.annotators"),
         network=setting("spec.gcn"),
         seed=setting("seed"),
         job=job_for("{split}, with true labels"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/study_annotations.py")
 
@@ -168,28 +111,18 @@ rule predict_classes:
         summarise=prompt(
             "research/shift/prompts/summarise.txt", when=lambda run: run.prompt_style["two_hop"]
         ),
-    output:
-        stored("predict_classes"),
-    log:
-        "logs/predict_classes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: answering_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(120, 2),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING_OF_EACH_NODE,
     params:
         llm=llm("categories"),
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
-        questions=setting(sizes_of_predicting, when="is_live"),
+        questions=setting("sizes_of_predicting", when="is_live"),
         prompt=setting("prompt_style"),
         sample=setting("spec.test_sample"),
         seed=setting("seed"),
         job=job_for("{split}, {pipeline.name}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/predict_classes.py")
 
@@ -201,12 +134,6 @@ rule tune_predictor:
         split=made_by(rules.split_shift),
         features=made_by(rules.embed_nodes),
         prompt=prompt("research/shift/prompts/instruct.txt"),
-    output:
-        stored("tune_predictor"),
-    log:
-        "logs/tune_predictor/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
         mem_mb=model_memory,
@@ -219,8 +146,6 @@ rule tune_predictor:
         sample=setting("spec.test_sample"),
         seed=setting("seed"),
         job=job_for("{split}, instructglm"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/tune_predictor.py")
 
@@ -245,20 +170,10 @@ rule measure_shift:
         split=made_by(rules.split_shift),
         predictions=each(PREDICTIONS, "runs"),
         paid=each(PAID_FOR, "runs"),
-    output:
-        stored("measure_shift"),
-    log:
-        "logs/measure_shift/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         prices=setting(lambda cell: [run.price for run in cell.runs]),
         job=job_for("{split}, all methods"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/measure_shift.py")

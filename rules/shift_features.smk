@@ -9,22 +9,12 @@ rule embed_words:
     input:
         graph=GRAPH,
         vectors=file("encoder.vectors"),
-    output:
-        stored("embed_words"),
-    log:
-        "logs/embed_words/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
+        **WHOLE_GRAPH_WORK,
     params:
         words=setting("encoder.words"),
         terms=setting("terms", when=lambda run: run.encoder.words == "tfidf"),
         job=job_for("{dataset}, {encoder_name}", check=check_word2vec),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/embed_words.py")
 
@@ -33,21 +23,11 @@ rule embed_hosted:
     """Embed every node's text with a hosted model. A text is paid for once."""
     input:
         graph=GRAPH,
-    output:
-        stored("embed_hosted"),
-    log:
-        "logs/embed_hosted/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(2000, 20),
-        runtime=grows(60, 0.5),
+        **WHOLE_GRAPH_WORK,
     params:
         llm=model("encoder"),
         job=job_for("{dataset}, {encoder_name}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/embed_hosted.py")
 
@@ -57,20 +37,10 @@ rule combine_views:
     input:
         graph=GRAPH,
         features=made_by(rules.embed_nodes),
-    output:
-        stored("combine_views"),
-    log:
-        "logs/combine_views/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(2000, 30),
-        runtime=grows(20, 0.5),
+        **WHOLE_GRAPH_WORK,
     params:
         job=job_for("{dataset}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/combine_views.py")
 
@@ -81,22 +51,12 @@ rule read_answers:
         graph=GRAPH,
         whole=WHOLE_GRAPH,
         answers=file("recording.file"),
-    output:
-        stored("read_answers"),
-    log:
-        "logs/read_answers/{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=grows(1000, 10),
-        runtime=grows(10, 0.1),
+        **LIGHT,
     params:
         price=setting("recording.price"),
         aliases=setting("aliases"),
         job=job_for("{dataset}, answers {llm}", check=check_recording),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/read_answers.py")
 
@@ -106,25 +66,15 @@ rule explain_nodes:
     input:
         graph=GRAPH,
         explain=prompt("research/shift/prompts/explain.txt"),
-    output:
-        stored("explain_nodes"),
-    log:
-        "logs/explain_nodes/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 5),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING_OF_EACH_NODE,
     params:
         llm=llm("categories"),
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
         questions=setting(keys("spec.questions", "words", "reply_words")),
         job=job_for("{dataset}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/explain_nodes.py")
 
@@ -134,25 +84,15 @@ rule define_terms:
     input:
         graph=GRAPH,
         terms=prompt("research/shift/prompts/terms.txt"),
-    output:
-        stored("define_terms"),
-    log:
-        "logs/define_terms/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: llm_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 5),
-        gpu=gpu_if(asks_a_local_llm),
+        **ASKING_OF_EACH_NODE,
     params:
         llm=llm("categories"),
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
         questions=setting(keys("spec.questions", "words", "reply_words", "terms")),
         job=job_for("{dataset}, LLM {llm}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/define_terms.py")
 
@@ -170,23 +110,13 @@ rule embed_view:
     input:
         graph=GRAPH,
         answers=ANSWERS,
-    output:
-        stored("embed_view"),
-    log:
-        "logs/embed_view/{key}.log",
-    conda:
-        ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        mem_mb=model_memory,
-        runtime=grows(60, 0.5),
-        gpu=gpu_if(local_models),
+        **MODEL,
     params:
         view=setting("text_view"),
         encoder=model("encoder", when=lambda run: run.text_view != "p"),
         job=job_for("{dataset}, {features}"),
-    message:
-        ABOUT
     shell:
         run_script("../scripts/embed_view.py")
 

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from support.operations import lighten
 from support.project import ROOT
+from support.workflow import planned
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 
@@ -48,10 +49,12 @@ def test_only_hosted_llms_and_downloads_stay_on_the_login_node(project):
 
 
 def test_every_rule_declares_threads_memory_and_runtime():
-    for path in (ROOT / "rules").glob("*.smk"):
-        for rule in re.split(r"^ *rule\b", path.read_text(), flags=re.MULTILINE)[1:]:
-            if "shell:" in rule:
-                assert all(word in rule for word in ("threads:", "mem_mb=", "runtime=")), rule
+    rules = planned({"detection": {"datasets": ["cora"], "methods": ["msp"]}}).rules
+    running = [rule for rule in rules if rule.shellcmd]
+    assert len(running) > 40
+    for rule in running:
+        assert {"_cores", "mem_mb", "runtime"} <= set(rule.resources.keys()), rule.name
+        assert rule.log and rule.conda_env, rule.name
 
 
 @pytest.mark.parametrize(("gpu", "more"), [(0, ""), (1, ":ngpus=1")])

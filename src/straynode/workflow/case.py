@@ -62,5 +62,13 @@ class Case:
     def encoder(self) -> Any:
         return self.config.encoder
 
+    @property
+    def predicts_edges(self) -> bool:
+        return self.config.outliers.completion == "predictors"
+
+    @property
+    def asks_about_edges(self) -> bool:
+        return self.config.outliers.completion == "llm"
+
     def llm_for(self, role: Role) -> LLMSpec | None:
         return self.config.llm(self.llm, role)

@@ -50,6 +50,10 @@ class Flagging(Case):
         return takes and self.spec.llm is not None and not self.own_embeddings
 
     @property
+    def needs_outliers(self) -> bool:
+        return self.detector.outliers != "optional"
+
+    @property
     def links_outliers(self) -> bool:
         return self.detector.outliers == "linked"
 

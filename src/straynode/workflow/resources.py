@@ -25,6 +25,12 @@ def local_models(artifact: Artifact) -> dict[str, tuple[str, str]]:
     }
 
 
+def models_to_fetch(artifacts: list[Artifact]) -> list[str]:
+    """Names and revisions in turn, as scripts/prefetch.py takes them."""
+    models = {model for artifact in artifacts for model in local_models(artifact).values()}
+    return [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
+
+
 def asks_a_server(artifact: Artifact) -> bool:
     return artifact.context.get("llm", {}).get("provider", "transformers") != "transformers"
 

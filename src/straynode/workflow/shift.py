@@ -1,5 +1,6 @@
 """Which shift runs a config asks for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -101,6 +102,11 @@ class ShiftRun(Case):
         return {"few_shot": name.startswith("few"), "two_hop": name.endswith("2hop")}
 
     @property
+    def sizes_of_predicting(self) -> dict[str, int]:
+        summary = ["reply_words", "neighbours", "neighbour_words"] * self.prompt_style["two_hop"]
+        return self.spec.questions.model_dump(include={"words", "examples", *summary})
+
+    @property
     def price(self) -> dict[str, Any] | None:
         paid = self.encoder if self.is_hosted else self.llm_for("categories")
         return paid.model_dump()["price"] if paid else None
@@ -143,6 +149,10 @@ class ShiftRun(Case):
                 f"{pipeline.name} needs an LLM: list one, such as `local`{other} under shift.llms"
             )
         return llms
+
+
+def is_a(family: str) -> Callable[[ShiftRun], bool]:
+    return lambda run: run.family == family
 
 
 def shift_part(shelf: Shelf, spec: Shift) -> Part:
