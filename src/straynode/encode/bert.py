@@ -127,13 +127,17 @@ def thread_count() -> int:
     return cpu_count()
 
 
-def _session(graph: bytes) -> Any:
+def runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or its builds report their use to Microsoft
     import onnxruntime
 
-    options = onnxruntime.SessionOptions()
+    return onnxruntime
+
+
+def _session(graph: bytes) -> Any:
+    options = runtime().SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, ERRORS_ONLY
-    return onnxruntime.InferenceSession(
+    return runtime().InferenceSession(
         graph, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
     )
 
