@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -24,7 +23,7 @@ def maybe_cut(texts: Sequence[str], layout: Layout) -> list[str]:
 def cut_marker(layout: Layout) -> Encode:
     """Gives a column that is 1 for each text that is cut."""
     if has_plain_tokenizer(layout.body):
-        lengths = partial(_lengths_by_word, FileReader(layout, whole=True), {})
+        lengths = _WordLengths(FileReader(layout, whole=True)).of_texts
     else:
         lengths = partial(_lengths, Reader(layout))
     return lambda texts: (np.array(lengths(texts))[:, None] > layout.limit).astype(np.float32)
@@ -34,13 +33,18 @@ def _lengths(read: Reader, texts: Sequence[str]) -> list[int]:
     return [len(ids) for ids in read(texts, beyond_limit=1)]
 
 
-def _lengths_by_word(read: FileReader, known: dict[str, int], texts: Sequence[str]) -> list[int]:
+class _WordLengths(dict[str, int]):
     """No token of a plain tokenizer spans a space, so each distinct word is tokenized once."""
-    if len(known) > WORDS_REMEMBERED:
-        known.clear()
-    split = [text.split(" ") for text in read.prepared(texts)]
-    new = list(set(chain.from_iterable(split)).difference(known))
-    encodings = read.tokenizer.encode_batch_fast(new, add_special_tokens=False)
-    known.update(zip(new, map(len, encodings), strict=True))
-    around = read.tokenizer.num_special_tokens_to_add(is_pair=False)
-    return [around + sum(map(known.__getitem__, words)) for words in split]
+
+    def __init__(self, read: FileReader) -> None:
+        self.read = read
+
+    def of_texts(self, texts: Sequence[str]) -> list[int]:
+        if len(self) > WORDS_REMEMBERED:
+            self.clear()
+        around, length = self.read.tokenizer.num_special_tokens_to_add(False), self.__getitem__
+        return [around + sum(map(length, text.split(" "))) for text in self.read.prepared(texts)]
+
+    def __missing__(self, word: str) -> int:
+        self[word] = length = len(self.read.tokenizer.encode(word, add_special_tokens=False))
+        return length

@@ -7,6 +7,8 @@ from typing import Any
 
 FEWEST_TEXTS = 16
 SECONDS_BETWEEN = 2
+# Until then, the time spent on tokenizing would inflate the estimate.
+FIRST_SHARE = 0.02
 FORMAT = "Embedding: {percentage:3.0f}%|{bar:20}| {n:,.0f} of {total:,} texts, {remaining} left"
 
 _bar: ContextVar[Any] = ContextVar("bar", default=None)
@@ -41,4 +43,5 @@ def counted(batches: Iterable[list[int]], tokens: Sequence[Sequence[int]]) -> It
     for batch in batches:
         yield batch
         done += sum(len(tokens[row]) for row in batch)
-        reach(start + len(tokens) * done // total)
+        if done >= FIRST_SHARE * total:
+            reach(start + len(tokens) * done // total)
