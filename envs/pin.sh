@@ -17,7 +17,7 @@ pin() {
     mv "$file.part" "$file"
 }
 
-pin envs/requirements.txt pyproject.toml "$@"
+pin envs/requirements.txt pyproject.toml --all-extras "$@"
 pin envs/requirements-dev.txt --group dev --constraints envs/requirements.txt "$@"
 
 # Snakemake copies this file elsewhere before conda reads it, so it cannot point to the others.

@@ -24,7 +24,7 @@ from straynode.workflow.config_files import read_config_file
 from straynode.workflow.declarations import Declarations, keys
 from straynode.workflow.forking import start_server
 from straynode.workflow.location import PACKAGE, check_platform
-from straynode.workflow.preflight import check_llms
+from straynode.workflow.preflight import check_libraries, check_llms
 from straynode.workflow.wiring import ScriptCall, Stage, Wiring
 
 with exit_on_error():
@@ -68,9 +68,12 @@ onstart:
         check_platform()
         HELD_LOCKS.append(claim_working_directory())
         jobs = list(workflow.dag.needrun_jobs())
-        check_llms(
+        planned = [
             WIRING.planned(job.wildcards.key) for job in jobs if job.wildcards.get("key")
-        )
+        ]
+        if not IN_CONDA:
+            check_libraries(planned, PLAN.sources)
+        check_llms(planned)
         # Only now is it known whether a flag, or a job upstream, makes a folder be published again.
         for job in jobs:
             if job.rule.name.startswith("publish_"):

@@ -10,7 +10,7 @@ from support.project import ROOT
 LIBRARY = ROOT / "src" / "straynode"
 LAYERS = [
     {"errors", "files", "fingerprint", "hardware", "hub", "privacy", "progress", "threads"}
-    | {"validation"},
+    | {"extras", "validation"},
     {"graph", "store", "text", "report"},
     {"llm", "encode", "gnn"},
     {"outliers", "detect"},

@@ -21,27 +21,20 @@ def run(*command, folder):
     return result.stdout
 
 
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    """A new environment's bin/. Its torch is the release in use here, which is at hand."""
-    folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", folder, folder=folder)
-    torch = f"torch=={version('torch').partition('+')[0]}"
-    run(folder / "bin" / "pip", "install", "--no-compile", torch, folder=folder)
-    return folder / "bin"
-
-
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_detects_scores_and_runs(source, programs, tmp_path, topic_encoder):
+def test_a_plain_install_detects_and_an_extra_adds_the_rest(source, tmp_path, topic_encoder):
+    run(sys.executable, "-m", "venv", "environment", folder=tmp_path)
+    programs = tmp_path / "environment" / "bin"
     if source == "wheel":
         run(programs / "pip", "wheel", "--no-deps", ROOT, folder=tmp_path)
-        (package,) = tmp_path.glob("straynode-*.whl")
+        (package,) = (wheel.as_uri() for wheel in tmp_path.glob("straynode-*.whl"))
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
         pytest.skip("not a git checkout")
-    run(programs / "pip", "uninstall", "--yes", "straynode", folder=tmp_path)
-    run(programs / "pip", "install", "--no-compile", package, folder=tmp_path)
+    install = [programs / "pip", "install", "--no-compile"]
+    run(*install, package, folder=tmp_path)
+    assert not list(programs.parent.glob("lib/*/site-packages/torch"))
     files = ["nodes.csv", "edges.csv", "new.csv", "links.csv"]
     for name, table in zip(files, tables(), strict=True):
         table.to_csv(tmp_path / name, index=False)
@@ -49,8 +42,10 @@ def test_an_installed_package_detects_scores_and_runs(source, programs, tmp_path
     def straynode(*arguments):
         return run(programs / "straynode", *arguments, folder=tmp_path)
 
-    assert "Flagged" in straynode("detect", *files[:2], "--out", "o", "--encoder", topic_encoder)
+    assert "Flagged" in straynode("detect", *files[:2], "--out", "o")
     assert "of 40 new nodes" in straynode("score", "o", *files[2:], "--out", "flags.csv")
+    torch = f"torch=={version('torch').partition('+')[0]}"  # the release that is at hand
+    run(*install, f"straynode[torch] @ {package}", torch, folder=tmp_path)
     data = {"nodes": "nodes.csv", "edges": "edges.csv", "label_column": "truth", "known": KNOWN}
     config = {"datasets": {"mine": data}, "encoder": {"model": topic_encoder}, "cache": "o/cache"}
     config["detection"] = {"datasets": ["mine"], "methods": ["energy"]}

@@ -66,7 +66,7 @@ def test_an_mlp_ignores_edges():
 def test_a_missing_dgl_is_one_clear_error(monkeypatch):
     monkeypatch.setitem(sys.modules, "dgl", None)
     monkeypatch.delitem(sys.modules, "straynode.gnn.dgl_layers", raising=False)
-    with pytest.raises(StraynodeError, match=r"set gnn\.backbone to gcn"):
+    with pytest.raises(StraynodeError, match=r"sage or gat needs dgl.*Python 3.11"):
         importlib.import_module("straynode.gnn.dgl_layers")
 
 

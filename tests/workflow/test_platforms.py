@@ -29,5 +29,5 @@ def test_only_word2vec_needs_gensim(monkeypatch, tmp_path):
         checked({"shift": {"datasets": ["cora"], "methods": [method]}})
 
     check("mlp-tfidf")
-    with pytest.raises(StraynodeError, match="need gensim"):
+    with pytest.raises(StraynodeError, match=r"needs gensim.*`research` extra"):
         check("mlp-word2vec")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from straynode.errors import InputError, exit_on_error
+from straynode.extras import naming_the_extra
 
 # `straynode.cli.<name>` defines `main(arguments: list[str])`, and is imported only when called.
 COMMANDS = {
@@ -51,7 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _run(name: str, arguments: list[str]) -> None:
     try:
-        importlib.import_module(f"straynode.cli.{name}").main(arguments)
+        with naming_the_extra(f"this `straynode {name}`"):
+            importlib.import_module(f"straynode.cli.{name}").main(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # a reader such as `head` has had enough; Python flushes again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

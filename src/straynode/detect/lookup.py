@@ -8,13 +8,15 @@ import numpy as np
 
 from straynode.detect.task import Scores, Task
 from straynode.errors import InputError
+from straynode.extras import naming_the_extra
 from straynode.files import Arrays
 
 
 def load_detector(module: str) -> ModuleType:
     """`module` is a full import path, such as `straynode.detect.methods.gnnsafe_plus`."""
     try:
-        return importlib.import_module(module)
+        with naming_the_extra(f"the method {module.rpartition('.')[2]}"):
+            return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(
             f"the detector {module!r} needs the module {error.name!r}: "

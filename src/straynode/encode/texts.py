@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
@@ -14,7 +13,10 @@ from straynode.encode.cache import Encode, cached_vectors
 from straynode.encode.cut import cut_marker, maybe_cut
 from straynode.encode.layout import read_layout
 from straynode.encode.spec import EncoderSpec
+from straynode.encode.tokens import FileReader
+from straynode.extras import EXTRAS, missing, require
 from straynode.fingerprint import fingerprint, model_files, model_identity
+from straynode.hub import check_model
 
 # Raise this when the way that a vector is computed changes, to leave cached ones behind.
 POOLING_VERSION = 2
@@ -40,6 +42,19 @@ def load_encoder(spec: EncoderSpec, texts: int = TEXTS_FOR_A_GPU) -> Encode:
         return _loaded(spec, stamp, on_gpu)
 
 
+def check_installed(spec: EncoderSpec) -> None:
+    if missing(EXTRAS["torch"]) and not is_plain_bert(read_layout(spec)):
+        require(f"the encoder {spec.model}", *EXTRAS["torch"])
+
+
+def check_loadable(spec: EncoderSpec) -> None:
+    """Raise what loading would, as far as that shows without reading the weights."""
+    if is_plain_bert(layout := read_layout(spec)):
+        FileReader(layout)
+    else:
+        check_model(layout.body, spec.model, generates=False)
+
+
 def count_cut(texts: Sequence[str], spec: EncoderSpec, cache: Path | None = None) -> int:
     """How many of the texts have more tokens than the encoder reads."""
     layout, in_any_precision = read_layout(spec), spec.at("float")
@@ -50,7 +65,7 @@ def count_cut(texts: Sequence[str], spec: EncoderSpec, cache: Path | None = None
 
 def has_gpu() -> bool:
     """torch is slow to import, so it is asked only where a GPU's driver is installed."""
-    if not (any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) and find_spec("torch")):
+    if not any(map(shutil.which, ["nvidia-smi", "rocm-smi"])) or missing(EXTRAS["torch"]):
         return False
     from straynode.hardware import device
 
@@ -69,10 +84,10 @@ def vectors_folder(spec: EncoderSpec, cache: Path) -> Path:
 @lru_cache(ENCODERS_KEPT)
 def _loaded(spec: EncoderSpec, stamp: object, on_gpu: bool) -> Encode:
     """`auto` is left only by the research workflow, which runs the model as its authors do."""
-    if spec.precision == "int8" or (
-        spec.precision == "float" and not on_gpu and is_plain_bert(read_layout(spec))
-    ):
+    prefers_torch = (spec.precision == "auto" or on_gpu) and not missing(EXTRAS["torch"])
+    if spec.precision == "int8" or (not prefers_torch and is_plain_bert(read_layout(spec))):
         return BertEncoder(spec)
+    check_installed(spec)
     from straynode.encode.transformer import TransformerEncoder
 
     return TransformerEncoder(spec)

@@ -8,18 +8,13 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import nn
 
-from straynode.errors import StraynodeError
+from straynode.extras import naming_the_extra
 from straynode.gnn.spec import NetworkSpec
 from straynode.graph.operators import Operator
 
 os.environ["DGLBACKEND"] = "pytorch"  # Otherwise DGL writes a config file into the home folder.
-try:
+with naming_the_extra("a `gnn.backbone` of sage or gat"):
     import dgl
-except ModuleNotFoundError as error:
-    raise StraynodeError(
-        "the sage and gat backbones need dgl 1.1.3, which has no wheel for Windows or for "
-        "Python 3.12 and later: install it under Python 3.11, or set gnn.backbone to gcn"
-    ) from error
 
 _BLOCKS: WeakKeyDictionary[Operator, Any] = WeakKeyDictionary()
 

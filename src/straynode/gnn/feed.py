@@ -6,12 +6,10 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, eye_array
 
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import DGL_BACKBONES, NetworkSpec
 from straynode.graph.matrices import gcn_matrix, with_self_loops
 from straynode.graph.operators import Operator, receptive_field
 from straynode.hardware import device
-
-DGL_BACKBONES = ("sage", "gat")
 
 _MATRICES = {
     "gcn": gcn_matrix,

@@ -10,7 +10,8 @@ import torch
 from torch import nn
 
 from straynode.files import Arrays
-from straynode.gnn.feed import DGL_BACKBONES, Feed
+from straynode.gnn.feed import Feed
+from straynode.gnn.spec import DGL_BACKBONES
 from straynode.graph.operators import Operator
 
 

@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+DGL_BACKBONES = ("sage", "gat")
+
 
 class NetworkSpec(BaseModel):
     """The defaults are those of GNNSAFE (Wu et al., 2023)."""

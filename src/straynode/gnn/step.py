@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
-from straynode.gnn.feed import DGL_BACKBONES, Feed
+from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network, seeded
+from straynode.gnn.spec import DGL_BACKBONES
 
 TYPICAL_NODES = 1024
 

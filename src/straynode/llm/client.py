@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from straynode.errors import StraynodeError
+from straynode.extras import LOCAL_LLM, require
 from straynode.fingerprint import fingerprint
 from straynode.llm import estimates
 from straynode.llm.assignment import CUT_OFF, REJECTED, Assignment
@@ -121,6 +122,8 @@ class LLM:
                 f"replies for {self._stage}: import them, or turn `replay` off"
             )
         spec.check_ready()
+        if not (spec.hosted or self._provider):
+            require(f"the local LLM {spec.model}", *LOCAL_LLM)
         self._provider = self._provider or importlib.import_module(spec.module).Provider(spec)
         with ProgressBar(
             total=len(missing), desc=self._stage, unit="reply", mininterval=5

@@ -33,6 +33,7 @@ class Sources:
         self.hashes: dict[Path, str] = {}
         self._trees: dict[Path, ast.Module] = {}
         self._imports: dict[Path, set[str]] = {}
+        self._loaded: dict[Path, set[str]] = {}
         self._roots: dict[str, Path | None] = {}
         self._closures: dict[tuple[Path, tuple[str, ...]], dict[str, Path]] = {}
 
@@ -82,6 +83,17 @@ class Sources:
     def imports(self, paths: Iterable[Path]) -> set[str]:
         """Every name that the files of a closure import, those of other libraries included."""
         return set().union(*(self._imports[path] for path in paths))
+
+    def loaded_with(self, path: Path) -> set[str]:
+        """What importing a file imports in turn. Imports inside functions may never run."""
+        if path not in self._loaded:
+            plain = [s for s in self.tree(path).body if isinstance(s, ast.Import | ast.ImportFrom)]
+            names = set().union(*map(_with_parents, _imported_names(plain, "")))
+            self._loaded[path] = names  # already, in case of a cycle
+            for name in [name for name in names if name.startswith(f"{PACKAGE}.")]:
+                if file := self.locate(name):
+                    names |= self.loaded_with(file)
+        return self._loaded[path]
 
     def _root(self, top: str) -> Path | None:
         if top not in self._roots:

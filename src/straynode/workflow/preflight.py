@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 
 import numpy as np
 from safetensors import SafetensorError
@@ -10,15 +9,17 @@ from safetensors import SafetensorError
 from straynode.config import Dataset
 from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
+from straynode.extras import EXTRAS, missing, require
 from straynode.files import read_arrays, read_json
 from straynode.graph.catalog import CATALOG
 from straynode.graph.classes import known_class_indices
 from straynode.hub import check_model, load_chat_tokenizer, model_folder
 from straynode.llm.spec import LLMSpec
+from straynode.store.code import Sources
 from straynode.store.plan import Artifact
 from straynode.workflow.case import Case
 from straynode.workflow.location import PACKAGE
-from straynode.workflow.resources import local_models
+from straynode.workflow.resources import local_models, needed_libraries
 
 GENERATING_ROLES = ("llm", "tuning", "instructglm")
 _CLASSES: dict[Artifact, list[str]] = {}
@@ -78,11 +79,19 @@ def check_prompts(case: Case, _: Artifact) -> None:
 
 
 def check_word2vec(case: Case, _: Artifact) -> None:
-    if case.encoder.words == "word2vec" and find_spec("gensim") is None:
-        raise InputError(
-            "the word2vec methods need gensim, which comes with straynode only up to Python 3.13: "
-            "install it, use such a Python, or take them out of `shift.methods`"
-        )
+    if case.encoder.words == "word2vec":
+        require("a word2vec method in `shift.methods`", "gensim")
+
+
+def check_libraries(jobs: Sequence[Artifact], sources: Sources) -> None:
+    """Name the extra that this install lacks for the jobs."""
+    require("this run", *set().union(*(needed_libraries(job, sources) for job in jobs)))
+    if missing(EXTRAS["torch"]):
+        from straynode.encode.texts import check_installed
+
+        encoding = (job for job in jobs if "encoder" in local_models(job))
+        for encoder in {EncoderSpec(**job.context["encoder"]) for job in encoding}:
+            check_installed(encoder)
 
 
 def check_llms(pending: Iterable[Artifact]) -> None:
@@ -98,11 +107,11 @@ def check_llms(pending: Iterable[Artifact]) -> None:
         users = {(role, *name): job for job in jobs for role, name in local_models(job).items()}
         for (role, model, revision), job in users.items():
             if role == "encoder":
-                from straynode.encode.layout import read_layout
+                from straynode.encode.texts import check_loadable
 
-                folder = read_layout(EncoderSpec(**job.context[role])).body
+                check_loadable(EncoderSpec(**job.context[role]))
             else:
                 folder = model_folder(model, revision)
-            check_model(folder, model, generates=role in GENERATING_ROLES)
+                check_model(folder, model, generates=role in GENERATING_ROLES)
             if role == "llm":
                 load_chat_tokenizer(model, revision)

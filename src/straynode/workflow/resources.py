@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from straynode.extras import LOCAL_LLM
+from straynode.gnn.spec import DGL_BACKBONES
 from straynode.hub import cached_snapshot
 from straynode.store.code import Sources
 from straynode.store.models import model_specs
@@ -39,8 +41,20 @@ def shared_libraries(artifact: Artifact, sources: Sources) -> list[str]:
     """What the fork server is to import for a job; nothing if it needs a process of its own."""
     if "llm" in artifact.context:
         return []
-    imported = sources.imports(artifact.code.values())
+    unsure = {"torch"} - needed_libraries(artifact, sources)  # too slow to import just in case
+    imported = sources.imports(artifact.code.values()) - unsure
     return [name for name in FORK_SAFE if name in imported]
+
+
+def needed_libraries(artifact: Artifact, sources: Sources) -> set[str]:
+    """What a job is sure to import, apart from what runs its encoder."""
+    settings, code = artifact.recipe["settings"], artifact.code
+    roots = (f"scripts/{artifact.stage}.py", settings.get("module"), settings.get("fit_module"))
+    needed = set().union(*(sources.loaded_with(code[name]) for name in roots if name in code))
+    network = settings.get("algorithm", settings).get("network") or {}
+    if "torch" in needed and network.get("backbone") in DGL_BACKBONES:
+        needed.add("dgl")
+    return needed.union(LOCAL_LLM if "llm" in local_models(artifact) else ())
 
 
 def model_megabytes(artifact: Artifact) -> int:
