@@ -47,6 +47,6 @@ for stage, online_keys in ONLINE.items():
         params:
             **original.params,
         shell:
-            run_script(f"../scripts/{stage}.py")
+            original.shellcmd
 
     workflow.ruleorder(f"{stage}_online", stage)

@@ -22,6 +22,7 @@ from straynode.store.plan import MANIFEST, Plan
 from straynode.store.published import check_replaceable
 from straynode.workflow.config_files import read_config_file
 from straynode.workflow.declarations import Declarations, keys
+from straynode.workflow.forecast import bounds
 from straynode.workflow.forking import start_server
 from straynode.workflow.location import PACKAGE, check_platform
 from straynode.workflow.preflight import check_libraries, check_llms
@@ -50,7 +51,7 @@ WIRING = Wiring(
 WORDS = Declarations(WIRING)
 made_by, each, file, prompt = WORDS.made_by, WORDS.each, WORDS.file, WORDS.prompt
 setting, code, model, unkeyed = WORDS.setting, WORDS.code, WORDS.model, WORDS.unkeyed
-llm, job_for, run_script = WORDS.llm, WORDS.job_for, ScriptCall.of
+llm, run_script = WORDS.llm, ScriptCall.of
 
 TEMPLATE = file(lambda case: PACKAGE / "report" / "templates" / "page.html")
 # The folders that the config asks for, by the name of the rule that writes each.
@@ -85,13 +86,14 @@ onstart:
 def complete_rules():
     """Give each rule that runs a script its place in the store, its log and its environment."""
     for item in workflow.rules:
-        if isinstance(item.shellcmd, ScriptCall):
+        if isinstance(item.shellcmd, ScriptCall) and not item.message:
             item.output_modifier = item.log_modifier = workflow.modifier.path_modifier
             if not item.output:
                 item.set_output(PLAN.store / item.shellcmd.script.stem / "{key}" / MANIFEST)
             if not item.log:
                 name = f"{item.name}/{{key}}" if item.has_wildcards() else item.name
                 item.set_log(f"logs/{name}.log")
+            item.set_params(job=WIRING.launch)
             item.conda_env = item.conda_env or ENVIRONMENT
             item.message = "{rule}: {params.job.about}"
 

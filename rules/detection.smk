@@ -18,9 +18,8 @@ rule train_detector:
         exposure=setting(lambda run: run.outliers == "exposure"),
         network=setting("config.gnn"),
         seed=setting("seed"),
-        job=job_for("{protocol}, seed {seed}, {trained}"),
     shell:
-        run_script("../scripts/train_detector.py")
+        run_script("../scripts/train_detector.py", "{protocol}, seed {seed}, {trained}")
 
 
 rule score_nodes:
@@ -38,9 +37,8 @@ rule score_nodes:
         options=setting("detector.score_options"),
         network=setting("config.gnn"),
         seed=setting("seed"),
-        job=job_for("{protocol}, seed {seed}, {name}"),
     shell:
-        run_script("../scripts/score_nodes.py")
+        run_script("../scripts/score_nodes.py", "{protocol}, seed {seed}, {name}")
 
 
 rule measure_detection:
@@ -50,10 +48,8 @@ rule measure_detection:
         scores=made_by(rules.score_nodes),
     resources:
         **LIGHT,
-    params:
-        job=job_for("{protocol}, seed {seed}, {name}"),
     shell:
-        run_script("../scripts/measure_detection.py")
+        run_script("../scripts/measure_detection.py", "{protocol}, seed {seed}, {name}")
 
 
 rule compare_categories:
@@ -68,9 +64,8 @@ rule compare_categories:
         encoder=model("encoder"),
         known=setting("known"),
         class_names=setting("data.class_names"),
-        job=job_for("{dataset}, LLM {llm}"),
     shell:
-        run_script("../scripts/compare_categories.py")
+        run_script("../scripts/compare_categories.py", "{dataset}, LLM {llm}")
 
 
 rule project_outliers:
@@ -84,6 +79,5 @@ rule project_outliers:
         **LIGHT,
     params:
         seed=setting("split_seed"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/project_outliers.py")
+        run_script("../scripts/project_outliers.py", "{split}, LLM {llm}")

@@ -24,9 +24,8 @@ rule fit_folds:
         fit_module=code("detector.fit_module"),
         module=code("detector.module"),
         held_out=setting("held_out"),
-        job=job_for("{dataset}, {spec.method}"),
     shell:
-        run_script("../scripts/fit_folds.py")
+        run_script("../scripts/fit_folds.py", "{dataset}, {spec.method}")
 
 
 rule hide_classes:
@@ -42,9 +41,8 @@ rule hide_classes:
         algorithm=setting("algorithm"),
         fit_module=code("detector.fit_module"),
         module=code("detector.module"),
-        job=job_for("{dataset}, {spec.method}"),
     shell:
-        run_script("../scripts/hide_classes.py")
+        run_script("../scripts/hide_classes.py", "{dataset}, {spec.method}")
 
 
 rule flag_nodes:
@@ -58,9 +56,8 @@ rule flag_nodes:
         **WHOLE_GRAPH_WORK,
     params:
         rate=setting("spec.rate"),
-        job=job_for("{dataset}, {spec.rate}"),
     shell:
-        run_script("../scripts/flag_nodes.py")
+        run_script("../scripts/flag_nodes.py", "{dataset}, {spec.rate}")
 
 
 rule name_groups:
@@ -76,9 +73,8 @@ rule name_groups:
         llm=model("namer"),
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
-        job=job_for("{dataset}, LLM {llm}"),
     shell:
-        run_script("../scripts/name_groups.py")
+        run_script("../scripts/name_groups.py", "{dataset}, LLM {llm}", at_most=bounds.group_names)
 
 
 if CONFIG.flag:
@@ -105,9 +101,8 @@ if CONFIG.flag:
             embedding_column=setting("data.embedding_column"),
             outputs=unkeyed("outputs"),
             pointers=unkeyed("pointers"),
-            job=job_for("{out}", check=check_folder),
         shell:
-            run_script("../scripts/publish_flags.py")
+            run_script("../scripts/publish_flags.py", "{out}", check=check_folder)
 
     with exit_on_error():
         case = flagging(CONFIG, CONFIG.flag, PLAN.sources)

@@ -13,9 +13,8 @@ rule retrieve_dataset:
     params:
         downloads=setting("downloads"),
         mirror=unkeyed("config.mirror"),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/retrieve_dataset.py")
+        run_script("../scripts/retrieve_dataset.py", "{dataset}")
 
 
 # The example is made from the installed SciPy's documentation, and has no download.
@@ -31,9 +30,8 @@ rule build_graph:
     params:
         module=code("source.module"),
         scipy=setting(lambda case: None if case.source.downloads else SCIPY),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/build_graph.py")
+        run_script("../scripts/build_graph.py", "{dataset}")
 
 
 rule read_graph:
@@ -45,9 +43,8 @@ rule read_graph:
         **LIGHT,
     params:
         options=setting(lambda case: case.data.table_options()),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/read_graph.py")
+        run_script("../scripts/read_graph.py", "{dataset}")
 
 
 WHOLE_GRAPH = made_by(rules.build_graph, when="source") | made_by(rules.read_graph)
@@ -61,9 +58,8 @@ rule clean_texts:
         **LIGHT,
     params:
         choose_encoder=setting("chooses_encoder"),
-        job=job_for("{dataset}", check=check_enough_labels),
     shell:
-        run_script("../scripts/clean_texts.py")
+        run_script("../scripts/clean_texts.py", "{dataset}", check=check_enough_labels)
 
 
 rule sample_graph:
@@ -74,9 +70,8 @@ rule sample_graph:
         **LIGHT,
     params:
         nodes=setting("graph_sample"),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/sample_graph.py")
+        run_script("../scripts/sample_graph.py", "{dataset}")
 
 
 # Whatever embeds text takes this too, since it may have chosen an encoder for the texts' language.
@@ -94,9 +89,8 @@ rule embed_nodes:
         **MODEL,
     params:
         encoder=model("encoder"),
-        job=job_for("{dataset}, {encoder_name}"),
     shell:
-        run_script("../scripts/embed_nodes.py")
+        run_script("../scripts/embed_nodes.py", "{dataset}, {encoder_name}")
 
 
 rule read_embeddings:
@@ -109,9 +103,8 @@ rule read_embeddings:
     params:
         options=setting(lambda case: case.data.table_options()),
         column=setting("data.embedding_column"),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/read_embeddings.py")
+        run_script("../scripts/read_embeddings.py", "{dataset}")
 
 
 FEATURES = made_by(rules.read_embeddings, when="own_embeddings") | made_by(rules.embed_nodes)
@@ -133,9 +126,8 @@ rule split_nodes:
         regime=setting("regime"),
         labelling=setting("labelling"),
         seed=setting("split_seed"),
-        job=job_for("{split}", check=check_known_classes),
     shell:
-        run_script("../scripts/split_nodes.py")
+        run_script("../scripts/split_nodes.py", "{split}", check=check_known_classes)
 
 
 rule choose_anchors:
@@ -147,9 +139,8 @@ rule choose_anchors:
     params:
         limit=setting("config.outliers.limit"),
         seed=setting("seed"),
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/choose_anchors.py")
+        run_script("../scripts/choose_anchors.py", "{dataset}")
 
 
 SPLIT = made_by(rules.choose_anchors, when="is_flagging") | made_by(rules.split_nodes)

@@ -20,9 +20,10 @@ rule name_categories:
         domain=setting("data.domain"),
         categories_per_class=setting("config.outliers.categories_per_class"),
         hard=setting("config.outliers.hard"),
-        job=job_for("{dataset}, LLM {llm}"),
     shell:
-        run_script("../scripts/name_categories.py")
+        run_script(
+            "../scripts/name_categories.py", "{dataset}, LLM {llm}", at_most=bounds.categories
+        )
 
 
 rule synthesize_outliers:
@@ -47,9 +48,10 @@ rule synthesize_outliers:
         words=setting("config.outliers.words"),
         labelled_share=setting("labelled_share"),
         seed=setting("split_seed"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/synthesize_outliers.py")
+        run_script(
+            "../scripts/synthesize_outliers.py", "{split}, LLM {llm}", at_most=bounds.outlier_texts
+        )
 
 
 rule rate_outlier_links:
@@ -68,9 +70,10 @@ rule rate_outlier_links:
         neighbours=setting("config.outliers.neighbours"),
         one_call_per_pair=setting("config.outliers.one_call_per_pair"),
         words=setting("config.outliers.words"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/rate_outlier_links.py")
+        run_script(
+            "../scripts/rate_outlier_links.py", "{split}, LLM {llm}", at_most=bounds.outlier_links
+        )
 
 
 rule tune_encoder:
@@ -87,9 +90,8 @@ rule tune_encoder:
         tuning=model("config.outliers.tuning"),
         class_names=setting("data.class_names"),
         seed=setting("split_seed"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/tune_encoder.py")
+        run_script("../scripts/tune_encoder.py", "{split}, LLM {llm}")
 
 
 rule find_candidates:
@@ -103,9 +105,8 @@ rule find_candidates:
     params:
         candidates=setting("config.outliers.candidates"),
         seed=setting("split_seed"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/find_candidates.py")
+        run_script("../scripts/find_candidates.py", "{split}, LLM {llm}")
 
 
 rule embed_tuned:
@@ -121,9 +122,8 @@ rule embed_tuned:
         **MODEL,
     params:
         tuning=model(keys("config.outliers.tuning", "model", "revision", "max_tokens")),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/embed_tuned.py")
+        run_script("../scripts/embed_tuned.py", "{split}, LLM {llm}")
 
 
 rule rate_candidates:
@@ -141,9 +141,10 @@ rule rate_candidates:
         llm=llm("strengths"),
         domain=setting("data.domain"),
         words=setting("config.outliers.words"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/rate_candidates.py")
+        run_script(
+            "../scripts/rate_candidates.py", "{split}, LLM {llm}", at_most=bounds.candidate_links
+        )
 
 
 rule predict_edges:
@@ -161,9 +162,8 @@ rule predict_edges:
     params:
         eta=setting("config.outliers.eta"),
         seed=setting("split_seed"),
-        job=job_for("{split}, LLM {llm}"),
     shell:
-        run_script("../scripts/predict_edges.py")
+        run_script("../scripts/predict_edges.py", "{split}, LLM {llm}")
 
 
 rule read_outliers:
@@ -180,9 +180,8 @@ rule read_outliers:
         encoder=model("encoder", when=lambda case: not case.own_embeddings),
         options=setting(keys("data", "encoding", "quotes")),
         column=setting("data.embedding_column", when="own_embeddings"),
-        job=job_for("{dataset}", check=check_outlier_file),
     shell:
-        run_script("../scripts/read_outliers.py")
+        run_script("../scripts/read_outliers.py", "{dataset}", check=check_outlier_file)
 
 
 WRITTEN_OUTLIERS = made_by(rules.synthesize_outliers, when="writes_outliers")

@@ -67,9 +67,8 @@ for name in dict.fromkeys([*EXPERIMENTS, *LISTED]):
         params:
             title=setting("title"),
             tables=setting("tables"),
-            job=job_for("{folder}"),
         shell:
-            run_script("../scripts/publish_results.py")
+            run_script("../scripts/publish_results.py", "{folder}")
 
     if name in LISTED:
         with exit_on_error():

@@ -12,9 +12,8 @@ rule split_shift:
     params:
         shift=setting("shift"),
         seed=setting("seed"),
-        job=job_for("{split}", check=check_graph),
     shell:
-        run_script("../scripts/split_shift.py")
+        run_script("../scripts/split_shift.py", "{split}", check=check_graph)
 
 
 rule train_classifier:
@@ -29,9 +28,8 @@ rule train_classifier:
     params:
         network=setting(lambda run: getattr(run.spec, run.backbone)),
         seed=setting("seed"),
-        job=job_for("{split}, {backbone}-{features}"),
     shell:
-        run_script("../scripts/train_classifier.py")
+        run_script("../scripts/train_classifier.py", "{split}, {backbone}-{features}")
 
 
 rule fit_multiview:
@@ -47,9 +45,8 @@ rule fit_multiview:
     params:
         adapted=setting(lambda run: run.pipeline.name == "multiview"),
         seed=setting("seed"),
-        job=job_for("{split}, {pipeline.name}"),
     shell:
-        run_script("../scripts/fit_multiview.py")
+        run_script("../scripts/fit_multiview.py", "{split}, {pipeline.name}")
 
 
 rule annotate_nodes:
@@ -75,9 +72,12 @@ rule annotate_nodes:
         annotators=setting("spec.annotators"),
         network=setting(lambda run: run.spec.gcn if run.is_pretrained else {}),
         seed=setting("seed"),
-        job=job_for("{split}, {pipeline.name}, LLM {llm}"),
     shell:
-        run_script("../scripts/annotate_nodes.py")
+        run_script(
+            "../scripts/annotate_nodes.py",
+            "{split}, {pipeline.name}, LLM {llm}",
+            at_most=bounds.annotations,
+        )
 
 
 rule study_annotations:
@@ -96,9 +96,8 @@ rule study_annotations:
         annotators=setting("spec.annotators"),
         network=setting("spec.gcn"),
         seed=setting("seed"),
-        job=job_for("{split}, with true labels"),
     shell:
-        run_script("../scripts/study_annotations.py")
+        run_script("../scripts/study_annotations.py", "{split}, with true labels")
 
 
 rule predict_classes:
@@ -122,9 +121,12 @@ rule predict_classes:
         prompt=setting("prompt_style"),
         sample=setting("spec.test_sample"),
         seed=setting("seed"),
-        job=job_for("{split}, {pipeline.name}, LLM {llm}"),
     shell:
-        run_script("../scripts/predict_classes.py")
+        run_script(
+            "../scripts/predict_classes.py",
+            "{split}, {pipeline.name}, LLM {llm}",
+            at_most=bounds.predictions,
+        )
 
 
 rule tune_predictor:
@@ -145,9 +147,8 @@ rule tune_predictor:
         class_names=setting("data.class_names"),
         sample=setting("spec.test_sample"),
         seed=setting("seed"),
-        job=job_for("{split}, instructglm"),
     shell:
-        run_script("../scripts/tune_predictor.py")
+        run_script("../scripts/tune_predictor.py", "{split}, instructglm")
 
 
 ASKED = made_by(rules.annotate_nodes, when=is_a("annotator")) | made_by(
@@ -174,6 +175,5 @@ rule measure_shift:
         **LIGHT,
     params:
         prices=setting(lambda cell: [run.price for run in cell.runs]),
-        job=job_for("{split}, all methods"),
     shell:
-        run_script("../scripts/measure_shift.py")
+        run_script("../scripts/measure_shift.py", "{split}, all methods")

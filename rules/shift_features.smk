@@ -14,9 +14,8 @@ rule embed_words:
     params:
         words=setting("encoder.words"),
         terms=setting("terms", when=lambda run: run.encoder.words == "tfidf"),
-        job=job_for("{dataset}, {encoder_name}", check=check_word2vec),
     shell:
-        run_script("../scripts/embed_words.py")
+        run_script("../scripts/embed_words.py", "{dataset}, {encoder_name}", check=check_word2vec)
 
 
 rule embed_hosted:
@@ -27,9 +26,10 @@ rule embed_hosted:
         **WHOLE_GRAPH_WORK,
     params:
         llm=model("encoder"),
-        job=job_for("{dataset}, {encoder_name}"),
     shell:
-        run_script("../scripts/embed_hosted.py")
+        run_script(
+            "../scripts/embed_hosted.py", "{dataset}, {encoder_name}", at_most=bounds.embeddings
+        )
 
 
 rule combine_views:
@@ -39,10 +39,8 @@ rule combine_views:
         features=made_by(rules.embed_nodes),
     resources:
         **WHOLE_GRAPH_WORK,
-    params:
-        job=job_for("{dataset}"),
     shell:
-        run_script("../scripts/combine_views.py")
+        run_script("../scripts/combine_views.py", "{dataset}")
 
 
 rule read_answers:
@@ -56,9 +54,8 @@ rule read_answers:
     params:
         price=setting("recording.price"),
         aliases=setting("aliases"),
-        job=job_for("{dataset}, answers {llm}", check=check_recording),
     shell:
-        run_script("../scripts/read_answers.py")
+        run_script("../scripts/read_answers.py", "{dataset}, answers {llm}", check=check_recording)
 
 
 rule explain_nodes:
@@ -74,9 +71,8 @@ rule explain_nodes:
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
         questions=setting(keys("spec.questions", "words", "reply_words")),
-        job=job_for("{dataset}, LLM {llm}"),
     shell:
-        run_script("../scripts/explain_nodes.py")
+        run_script("../scripts/explain_nodes.py", "{dataset}, LLM {llm}", at_most=bounds.one_a_node)
 
 
 rule define_terms:
@@ -92,9 +88,8 @@ rule define_terms:
         domain=setting("data.domain"),
         class_names=setting("data.class_names"),
         questions=setting(keys("spec.questions", "words", "reply_words", "terms")),
-        job=job_for("{dataset}, LLM {llm}"),
     shell:
-        run_script("../scripts/define_terms.py")
+        run_script("../scripts/define_terms.py", "{dataset}, LLM {llm}", at_most=bounds.one_a_node)
 
 
 RECORDING = made_by(rules.read_answers, when="recording")
@@ -116,9 +111,8 @@ rule embed_view:
     params:
         view=setting("text_view"),
         encoder=model("encoder", when=lambda run: run.text_view != "p"),
-        job=job_for("{dataset}, {features}"),
     shell:
-        run_script("../scripts/embed_view.py")
+        run_script("../scripts/embed_view.py", "{dataset}, {features}")
 
 
 HOSTED_FEATURES = made_by(rules.embed_hosted, when="is_hosted")

@@ -29,7 +29,7 @@ def test_it_names_the_setting_file_or_code_that_differs(project):
     assert "Nothing to run" in straynode(project, "plan")
     project.config["outliers"]["eta"] = 4
     project.append("src/straynode/outliers/prompts/tuning.txt", " ")
-    project.append("src/straynode/report/metrics.py", "# edited")
+    project.append("src/straynode/research/metrics.py", "# edited")
     output = straynode(project, "plan")
     why = reasons(output)
     assert why["predict_edges"] == "eta 3 -> 4; follows embed_tuned"
@@ -88,7 +88,7 @@ def test_the_shift_benchmarks_stages_are_counted_and_shared_replies_once(project
     output = straynode(project, "plan")
     calls = {stage: row[0] for stage, row in bill(output).items()}
     assert calls["explain_nodes"] == calls["define_terms"] == 120
-    assert calls["embed_hosted"] == 1
+    assert calls["embed_hosted"] == 120
     assert 0 < calls["predict_classes"] <= 120
     assert 0 < calls["annotate_nodes"] <= 3 * 120
     assert "would stop at that cap" in output

@@ -1,5 +1,6 @@
 """`straynode plan`: what a run would do, why, and what its LLMs would cost."""
 
+import math
 from argparse import SUPPRESS
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +23,7 @@ from straynode.workflow.spending import spent_usd
 DESCRIPTION = """List the jobs that `straynode run` would start with the same arguments, and why,
 and estimate their LLM calls, tokens and dollars, net of cached replies. Nothing is sent, spent or
 written."""
+MOST_COUNTED = 30_000
 HEADINGS = ("Stage", "Model", "Calls", "Cached", "Input tokens", "Output tokens", "Dollars")
 
 
@@ -92,9 +94,8 @@ def _tallies(
     if not (asking := [job for job in pending if "llm" in job.context]):
         return {}
     from straynode.workflow.forecast.rehearsal import Rehearsal
-    from straynode.workflow.forecast.samples import sample_size
 
-    rehearsal = Rehearsal(workflow.plan, scratch, None if prompts else sample_size(len(asking)))
+    rehearsal = Rehearsal(workflow.wiring, scratch, math.inf if prompts else MOST_COUNTED)
     progress = tqdm(asking, desc="Estimating", unit="job", delay=3, leave=False, disable=None)
     return {job: rehearsal.tally(job) for job in progress}
 
@@ -110,7 +111,9 @@ def _print_prompts(tallies: dict[Artifact, Tally]) -> None:
             if request.system != system:
                 print(f"--- shared by the prompts that follow\n{(system := request.system)}")
             print(f"--- prompt{'' if exact else ', with stand-ins'}\n{request.prompt}")
-    unknown = any(tally.problem and asks_a_server(job) for job, tally in tallies.items())
+    uncounted = [job for job, tally in tallies.items() if tally.problem or tally.is_bound]
+    for job in (unknown := list(filter(asks_a_server, uncounted))):
+        print(f"=== {job.stage}: {job.about}; it sends nodes' texts, in prompts not known yet")
     print("" if leaving or unknown else "No prompt would leave this machine.\n")
 
 
@@ -122,15 +125,15 @@ def _print_bill(tallies: dict[Artifact, Tally], budget: float) -> None:
     for job, tally in tallies.items():
         groups.setdefault((job.stage, job.context["llm"]["model"]), []).append(tally)
     rows = [
-        (stage + " *" * any(t.guessed for t in group), model, *_cells([t.counts for t in group]))
+        (stage + " *" * any(t.is_bound for t in group), model, *_cells([t.counts for t in group]))
         for (stage, model), group in groups.items()
     ]
     counts = [tally.counts for tally in tallies.values()]
     print()
     print_table([HEADINGS, *rows, ("Total", "", *_cells(counts))], left=2)
     print()
-    if any(tally.guessed for tally in tallies.values()):
-        print("* From stand-ins for inputs that do not exist yet, or from a sample.")
+    if any(tally.is_bound for tally in tallies.values()):
+        print("* The most calls that the stage can make, with no cached or shared reply deducted.")
     for note in dict.fromkeys(filter(None, map(_warning, tallies, tallies.values()))):
         print(note)
     total, spent = add_up(counts), spent_usd()

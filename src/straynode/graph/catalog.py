@@ -14,9 +14,13 @@ class Download:
 
 @dataclass(frozen=True)
 class Source:
-    """`module` has `build(folder) -> Graph`. `classes` is in the order of the source's numbers."""
+    """`module` has `build(folder) -> Graph`. `classes` is in the order of the source's numbers.
+
+    `nodes` sizes jobs and bills before the download.
+    """
 
     module: str
+    nodes: int
     downloads: tuple[Download, ...]
     credit: str
     domain: str
@@ -128,6 +132,7 @@ ARXIV_CLASSES = {
 CATALOG = {
     "example": Source(
         module="straynode.graph.example",
+        nodes=1_400,
         downloads=(),
         credit="The documentation of SciPy, by its developers (BSD 3-Clause)",
         domain="documented functions and classes of a scientific computing library",
@@ -142,6 +147,7 @@ CATALOG = {
     ),
     "cora": Source(
         module="straynode.graph.sources.cora",
+        nodes=2_708,
         downloads=(
             Download(
                 "cora-raw_text.txt",
@@ -166,6 +172,7 @@ CATALOG = {
     ),
     "citeseer": Source(
         module="straynode.graph.sources.citeseer",
+        nodes=3_186,
         downloads=(
             Download(
                 "citeseer_texts.txt",
@@ -185,6 +192,7 @@ CATALOG = {
     ),
     "pubmed": Source(
         module="straynode.graph.sources.pubmed",
+        nodes=19_717,
         downloads=(
             Download("pubmed-nodes.tab", f"{_PUBMED}/data/Pubmed-Diabetes.NODE.paper.tab"),
             Download("pubmed-cites.tab", f"{_PUBMED}/data/Pubmed-Diabetes.DIRECTED.cites.tab"),
@@ -197,6 +205,7 @@ CATALOG = {
     ),
     "wikics": Source(
         module="straynode.graph.sources.wikics",
+        nodes=11_701,
         downloads=(
             Download("wikics-data.json", f"{_WIKICS}/data.json"),
             Download("wikics-metadata.json", f"{_WIKICS}/metadata.json"),
@@ -208,6 +217,7 @@ CATALOG = {
     ),
     "arxiv": Source(
         module="straynode.graph.sources.arxiv",
+        nodes=169_343,
         downloads=(
             Download("arxiv.zip", f"{_OGB}/nodeproppred/arxiv.zip"),
             Download("arxiv-titleabs.tsv.gz", f"{_OGB}/misc/ogbn_arxiv/titleabs.tsv.gz"),
@@ -219,6 +229,7 @@ CATALOG = {
     ),
     "products": Source(
         module="straynode.graph.sources.products",
+        nodes=54_025,
         downloads=(
             Download("products.csv", f"{_PRODUCTS}/ogbn_products_orig/ogbn-products_subset.csv"),
             Download("products.pt", f"{_PRODUCTS}/ogbn_products/ogbn-products_subset.pt"),

@@ -11,8 +11,7 @@ from straynode.llm.spec import LLMSpec
 
 # In a results table, for a run that has no LLM or no outliers.
 NONE = "none"
-# A built-in graph's size is not known before it is downloaded.
-BUILT_IN_MEGABYTES = {"arxiv": 250, "products": 50, "wikics": 60, "pubmed": 40}
+BYTES_A_NODE = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +39,8 @@ class Case:
 
     @property
     def megabytes(self) -> float:
-        if self.data.source:
-            return BUILT_IN_MEGABYTES.get(self.data.source, 3)
+        if self.source:
+            return self.source.nodes * BYTES_A_NODE / 1e6
         files = (self.data.nodes, self.data.edges, self.own_embeddings)
         return sum(path.stat().st_size for path in set(files) if path and path.is_file()) / 1e6
 

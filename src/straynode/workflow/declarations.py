@@ -23,7 +23,7 @@ from straynode.workflow.case import Case
 from straynode.workflow.location import PACKAGE
 from straynode.workflow.preflight import check_prompts
 from straynode.workflow.spending import LEDGER
-from straynode.workflow.wiring import Draft, Input, Launch, Param, Stage, Wiring
+from straynode.workflow.wiring import Draft, Input, Param, Stage, Wiring
 
 Query = str | Callable[[Any], Any]
 
@@ -74,27 +74,10 @@ class Declarations:
         """A value that cannot change the result, in `job.context`."""
         return Param(self._wiring, _getter(query), _enter_context)
 
-    def job_for(self, about: str, check: Callable[[Any, Artifact], object] | None = None) -> Param:
-        """`about` says whom a job is for. `check` may stop the run before any job starts."""
-
-        def enter(draft: Draft, name: str, case: Case) -> None:
-            draft.about = about.format_map(_Attributes(case))
-            draft.checks += [check] if check else []
-
-        return Launch(self._wiring, lambda case: case, enter)
-
 
 def keys(section: str, *names: str) -> Query:
     """A query for some keys of a section, so that its other keys change no job's key."""
     return lambda case: attrgetter(section)(case).model_dump(include=set(names))
-
-
-class _Attributes:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self._case, name)
 
 
 def _getter(query: Query, when: Query | None = None) -> Callable[[Case], Any]:

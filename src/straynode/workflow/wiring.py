@@ -5,11 +5,13 @@ declarations are evaluated on cases, from the published folders upstream. When S
 a declaration with a job's wildcards, it gets the value that went into that job's key.
 """
 
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Signature, signature
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +21,20 @@ from straynode.store.plan import MANIFEST, Artifact, Plan
 from straynode.workflow.case import Case
 from straynode.workflow.resources import shared_libraries
 
+Check = Callable[[Any, Artifact], object]
+
 
 @dataclass
 class Draft:
     """The arguments of `Plan.add`, as a rule's declarations fill them in."""
 
     case: Any
-    about: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, Artifact] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     modules: list[str] = field(default_factory=list)
     context: dict[str, Any] = field(default_factory=dict)
-    checks: list[Callable[[Any, Artifact], object]] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +95,20 @@ class ScriptCall(str):
     """A rule's shell command, which remembers the script that it runs."""
 
     script: Path
+    about: str
+    check: Check | None
+    at_most: Any
 
     @classmethod
-    def of(cls, script: str) -> "ScriptCall":
+    def of(
+        cls, script: str, about: str, *, check: Check | None = None, at_most: Any = None
+    ) -> "ScriptCall":
+        """`about` says whom a job is for, and `check` may stop the run before any job starts.
+
+        A stage that asks an LLM gives `straynode plan` a function of `bounds` as `at_most`.
+        """
         call = cls("{params.job.line} 2>&1 | tee {log:q}")
-        call.script = Path(script)
+        call.script, call.about, call.check, call.at_most = Path(script), about, check, at_most
         return call
 
 
@@ -112,7 +124,8 @@ class Stage:
                 f"rule {rule.name}: each input and param needs a name of its own, and a word of "
                 "straynode.workflow.declarations, or the key would miss it"
             )
-        self.name: str = rule.shellcmd.script.stem
+        self.call: ScriptCall = rule.shellcmd
+        self.name = self.call.script.stem
         self.title: str = (rule.docstring or self.name).partition("\n")[0].rstrip(".")
         self.rule = rule
 
@@ -130,6 +143,7 @@ class Wiring:
     plan_more: Callable[[], object]
     is_dry_run: Callable[[], bool]
     is_submitted: bool = False
+    origins: dict[Artifact, tuple[Stage, Case]] = field(default_factory=dict)
     _made: dict[tuple[Any, Case], Artifact] = field(default_factory=dict)
     _values: dict[str | None, dict[Declaration, Any]] = field(default_factory=dict)
     _checks: dict[Artifact, dict[Any, Case]] = field(default_factory=dict)
@@ -147,7 +161,7 @@ class Wiring:
             declaration.enter(draft, name, values[declaration])
         artifact = self._made[stage.rule, case] = self.plan.add(
             stage.name,
-            draft.about,
+            re.sub(r"{(.*?)}", lambda name: str(attrgetter(name[1])(case)), stage.call.about),
             settings=draft.settings,
             inputs=draft.inputs,
             files=draft.files,
@@ -161,7 +175,8 @@ class Wiring:
         self._values.setdefault(artifact.key, values)
         if folder:  # Its rule may have no wildcard.
             self._values.setdefault(None, {}).update(values)
-        for check in draft.checks:
+        self.origins.setdefault(artifact, (stage, case))
+        for check in filter(None, [*draft.checks, stage.call.check]):
             self._checks.setdefault(artifact, {}).setdefault((check, case.dataset), case)
         return artifact
 
@@ -190,6 +205,10 @@ class Wiring:
         for artifact in self.plan.behind(targets):
             for (check, _), case in self._checks.pop(artifact, {}).items():
                 check(case, artifact)
+
+    @cached_property
+    def launch(self) -> Launch:
+        return Launch(self, lambda case: None, lambda draft, name, value: None)
 
     def command(self, artifact: Artifact, on_gpu: bool) -> str:
         path = LOCAL / f"{artifact.key}.json"

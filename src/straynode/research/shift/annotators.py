@@ -20,7 +20,6 @@ from straynode.gnn.step import Step
 from straynode.gnn.train import Loss, train
 from straynode.graph.model import adjacency
 from straynode.research.shift.answers import Answers
-from straynode.research.shift.budget import annotation_budget
 from straynode.research.shift.classifier import standardised
 from straynode.research.shift.selection import Pool, post_filter, select
 from straynode.research.shift.task import ShiftTask
@@ -130,3 +129,10 @@ def _annotation_loss(nodes: np.ndarray, labels: np.ndarray, confidence: np.ndarr
         return (tensor(weights[rows]).float() * losses).mean()
 
     return loss
+
+
+def annotation_budget(task: ShiftTask, method: str, settings: Mapping[str, Any]) -> int:
+    """How many nodes `method` has annotated. `settings` are the config's `shift.annotators`."""
+    if method == "llmttt":
+        return max(1, int(settings["llmttt_share"] * len(task.split.ood_test)))
+    return settings["llmgnn_per_class"] * len(task.graph.classes)

@@ -18,35 +18,20 @@ COUNTS = ("calls", "cached", "input_tokens", "output_tokens", "cost_usd", "max_c
 UNBOUNDED_CHARACTERS, UNBOUNDED_ITEMS = 200, 3
 
 
-class PartlyCached(Exception):
-    """A sample that assumed an empty cache met a cached reply."""
-
-
 @dataclass
 class Tally:
     """One job's estimate. A count is None where it is unknown, and `problem` may say why.
 
-    `exact` stays true until the job is handed a stand-in. `unsent` holds each request that would
-    be made, with whether it is exact, if the list was asked for. Each request stands for `scale`.
+    `exact` stays true until the job is handed something made up. If requests are to be `shown`,
+    `unsent` holds each that would be made, with whether it is exact.
     """
 
+    shown: bool = False
     counts: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
     exact: bool = True
-    scale: int = 1
-    expects_no_cache: bool = False
-    guessed: bool = False
+    is_bound: bool = False
     problem: str | None = None
-    unsent: list[tuple[Request, bool]] | None = None
-
-    def add(self, counts: dict[str, Any], requests: Sequence[Request]) -> None:
-        scaled = {name: value and value * self.scale for name, value in counts.items()}
-        self.counts = add_up([self.counts, scaled])
-        self.guessed |= self.scale > 1
-        if requests:
-            self.guessed |= not self.exact
-            if self.unsent is not None:
-                self.unsent += [(request, self.exact) for request in requests]
-            self.exact = False
+    unsent: list[tuple[Request, bool]] = field(default_factory=list)
 
 
 def add_up(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -65,13 +50,13 @@ class CountingLLM(LLM):
         keys, sent = self._prepare(requests)
         given = dict(zip(keys, requests, strict=True))
         entries = {key: self._settled(key) for key in given}
-        if self._tally.expects_no_cache and any(entries.values()):
-            raise PartlyCached
         new = [key for key in given if key not in self._asked_before]
         self._asked_before.update(new)
-        counts = self.estimate([given[key] for key in new])
-        self._tally.add(counts, [sent[key] for key in new if not entries[key]])
-        self._tally.exact &= all(entries.values())
+        tally = self._tally
+        tally.counts = add_up([tally.counts, self.estimate([given[key] for key in new])])
+        if tally.shown:
+            tally.unsent += [(sent[key], tally.exact) for key in new if not entries[key]]
+        tally.exact &= all(entries.values())
         replies = {
             key: entry.reply if entry else made_up(given[key].schema, random.Random(key))
             for key, entry in entries.items()
@@ -105,12 +90,8 @@ def made_up(schema: Schema, rng: random.Random) -> Any:
         least = schema.get("minLength", 0)
         most = schema.get("maxLength", least + UNBOUNDED_CHARACTERS)
         length = round(least + FILL * (most - least))
-        return made_up_words(length // 3 + 1, rng)[:length]
+        return " ".join(rng.choices(_vocabulary(), k=length // 3 + 1))[:length]
     return schema.get("minimum", 0)
-
-
-def made_up_words(count: int, rng: random.Random) -> str:
-    return " ".join(rng.choices(_vocabulary(), k=count))
 
 
 @cache
