@@ -3,6 +3,10 @@
     pip install --requirement benchmarks/review/requirements.txt
     python benchmarks/review [STUDY ...]
 
+It reads data/NAME/nodes.csv and any edges.csv. huffpost needs a `time` column. banking and
+stackoverflow need TEXTOIR's `split` column, and its draws in known_classes.json: lists of classes
+by known share, then by seed (Zhang et al., 2021).
+
 Each run's figures are kept in the folder `--runs`, and a run that is there is not made again.
 """
 

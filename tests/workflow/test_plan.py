@@ -90,7 +90,7 @@ def test_the_shift_benchmarks_stages_are_counted_and_shared_replies_once(project
     assert calls["explain_nodes"] == calls["define_terms"] == 120
     assert calls["embed_hosted"] == 120
     assert 0 < calls["predict_classes"] <= 120
-    assert 0 < calls["annotate_nodes"] <= 3 * 120
+    assert calls["annotate_nodes"] == 4 * 3 * 20 * 4  # A bound: seeds, samples, nodes and classes.
     assert "would stop at that cap" in output
 
 
