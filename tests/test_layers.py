@@ -64,6 +64,15 @@ def test_opening_a_project_or_a_detector_loads_no_torch():
     assert done.stdout.strip() == b"False", done.stderr
 
 
+def test_the_commands_on_a_project_start_without_the_libraries_of_a_fit():
+    program = """
+import sys, straynode.project.project, straynode.project.report.queue
+print({"sklearn", "scipy.stats", "matplotlib"} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert done.stdout.strip() == b"set()", done.stderr
+
+
 def test_the_architecture_page_draws_the_rules_as_they_are():
     drawn = runpy.run_path(ROOT / "docs" / "draw_rules.py")["page"]()
     assert (ROOT / "docs" / "architecture.md").read_text() == drawn, "run docs/draw_rules.py"

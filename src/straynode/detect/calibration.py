@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_ndtr, log_softmax, ndtri, ndtri_exp, softmax
-from scipy.stats import mannwhitneyu
 
 from straynode.detect.algorithm import Attempt, Evidence
 from straynode.detect.ridge import one_hot
@@ -94,6 +93,8 @@ def _ranked(scores: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _differ(scores: np.ndarray, is_audited: np.ndarray) -> bool:
+    from scipy.stats import mannwhitneyu
+
     if is_audited.all():
         return True
     test = mannwhitneyu(scores[is_audited], scores[~is_audited], alternative="greater")

@@ -11,7 +11,6 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import rankdata
 
 from straynode.detect.algorithm import Algorithm, Attempt, Evidence
 from straynode.detect.calibration import normal_quantiles
@@ -34,10 +33,13 @@ Pass = tuple[Fold, Scores, np.ndarray, np.ndarray]
 def attempt(
     algorithm: Algorithm, whole: Task, folds: list[Fold], reviewed: np.ndarray, crowd: np.ndarray
 ) -> Attempt:
+    from scipy.stats import rankdata
+
     graph, nodes = whole.graph, np.arange(len(whole.graph))
     own, held_outputs, models = [], [], {}
 
     def fitted_and_scored(index: int, fold: Fold) -> Pass:
+
         task = fold.task(whole)
         scores = algorithm.score(algorithm.fit(task), task)
         own.append(rankdata(scores.score[fold.held]) / (len(fold.held) + 1))

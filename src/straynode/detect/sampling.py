@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.stats import rankdata
-from sklearn.linear_model import LogisticRegression
 
 from straynode.detect.ridge import one_hot
 from straynode.graph.model import Graph
@@ -144,6 +142,8 @@ def _cut(fit: np.ndarray) -> float:
 
 def _traits(graph: Graph, labelled: np.ndarray, similar: np.ndarray) -> dict[str, np.ndarray]:
     """As ranks from 0 to 1. None rests on a node's own label, or on its row."""
+    from scipy.stats import rankdata
+
     share, degrees = labelled.mean(), graph.degrees
     values = {
         "degree": degrees,
@@ -165,8 +165,10 @@ def _typicality(
     corner of a class that nobody labelled. So a slight lead there is enough, if the lead is clear
     among the nodes whose class is beyond doubt.
     """
+    from scipy.stats import rankdata
 
     def effect(sureness: np.ndarray, share: float, bar: tuple[float, float]) -> float:
+
         pool = takes_part & (sureness >= np.quantile(sureness[labelled], 1 - share))
         if np.count_nonzero(pool & ~labelled) < FEWEST_UNLABELLED:
             return 0
@@ -182,6 +184,8 @@ def _typicality(
 
 def _effect(trait: np.ndarray, labelled: np.ndarray, bar: tuple[float, float] = CLEAR) -> float:
     """How much more of a trait labelled nodes have; beyond 1 or -1 it is not by chance."""
+    from scipy.stats import rankdata
+
     ranks = rankdata(trait) / len(trait)
     lead = ranks[labelled].mean() - ranks[~labelled].mean()
     error = ranks.std() * np.sqrt(1 / labelled.sum() + 1 / (~labelled).sum())
@@ -210,6 +214,8 @@ def _chance(
     traits: dict[str, np.ndarray], predicted: np.ndarray, labelled: np.ndarray, fitted: np.ndarray
 ) -> np.ndarray:
     """A logistic regression on the traits and the predicted class."""
+    from sklearn.linear_model import LogisticRegression
+
     nodes = np.flatnonzero(fitted)
     nodes = nodes[:: 1 + len(nodes) // MOST_FITTED]
     if labelled[nodes].all() or not labelled[nodes].any():

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import hypergeom
 
 from straynode.encode.cosine import exact_nearest
 
@@ -87,6 +86,8 @@ class Excess:
 
     def _is_crowded(self, region: np.ndarray, tests: int, among: np.ndarray | None = None) -> bool:
         """Fisher's exact test, with Bonferroni's correction for so many `tests`."""
+        from scipy.stats import hypergeom
+
         is_new = self.is_new if among is None else self.is_new[among]
         new, earlier = is_new.sum(), (~is_new).sum()
         found = self.is_new[region].sum()
