@@ -7,6 +7,7 @@ tokenizing but not loading the model.
 import os
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +33,8 @@ PEER = "Xenova/all-MiniLM-L6-v2"
 PEER_BATCHES = (1, 8, 32)
 TIMED = {"cora": (100, "abstracts"), "banking": (1_000, "questions")}
 JUDGED = ("cora", "citeseer", "banking", "stackoverflow", "huffpost", "thucnews")
-MOST_NODES, ROUNDS, SEEDS = 4_000, 5, range(5)
+MOST_NODES, FEWEST_NODES = 4_000, 10
+ROUNDS, SEEDS = 5, range(5)
 
 
 def rows(folder: Path) -> Rows:
@@ -62,7 +64,7 @@ def speed() -> Rows:
 
 def quality(cache: Path) -> Rows:
     for name in JUDGED:
-        graph = sample(name, MOST_NODES)
+        graph = without_tiny_classes(sample(name, MOST_NODES))
         spec = choose_encoder(graph.texts)[0]
         rough, exact = (
             mean_auroc(graph, embed_texts(graph.texts, spec.at(precision), cache))
@@ -103,6 +105,13 @@ def sample(name: str, count: int) -> Graph:
     edges = DATA / name / "edges.csv"
     graph = read_graph(DATA / name / "nodes.csv", edges if edges.exists() else None)[0]
     return graph.subgraph(np.random.default_rng(0).permutation(len(graph))[:count])
+
+
+def without_tiny_classes(graph: Graph) -> Graph:
+    """They could not be split, if they were drawn as known ones."""
+    kept = graph.subgraph(np.flatnonzero(np.bincount(graph.labels)[graph.labels] >= FEWEST_NODES))
+    used, labels = np.unique(kept.labels, return_inverse=True)
+    return replace(kept, labels=labels, classes=[graph.classes[index] for index in used])
 
 
 def one_by_one(encode: Encode, texts: Sequence[str]) -> np.ndarray:
