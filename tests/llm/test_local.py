@@ -120,3 +120,12 @@ def test_a_real_model_answers(tmp_path):
     ]
     replies = local_llm(SMOL, tmp_path).ask(requests)
     assert [reply["capital"] for reply in replies] == ["Paris", "Tokyo", "Rome"]
+
+
+def test_only_sampled_text_is_written_in_int8(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "int8_is_fastest", lambda: True)
+    text, closed = {"type": "string", "maxLength": 8}, {"type": "string", "enum": ["a", "b"]}
+    llm = local_llm(folder, tmp_path)
+    for field, temperature, rounded in [(text, 0.7, True), (closed, 0.7, False), (text, 0, False)]:
+        assert llm.ask([Request("", "Write.", record(answer=field), 60, temperature)])[0]
+        assert list(llm._provider._loaded) == [rounded]

@@ -9,6 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from straynode.encode.transformer import mean_pooled
 from straynode.hardware import device, fast_dtype
 from straynode.hub import load_pretrained
+from straynode.llm.quantized import in_int8, int8_is_fastest
 from straynode.outliers.spec import TuningSpec
 from straynode.progress import ProgressBar
 
@@ -21,7 +22,7 @@ def embed_tuned(spec: TuningSpec, adapter: Path | None, texts: list[str]) -> np.
     model = load_pretrained(AutoModelForCausalLM, spec.model, spec.revision, dtype=fast_dtype())
     if adapter is not None:
         model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
-    body = model.base_model.to(device()).eval()
+    body = in_int8(model.base_model) if int8_is_fastest() else model.base_model.to(device()).eval()
     body.config.use_cache = False
     starts = ProgressBar(
         range(0, len(texts), TEXTS_AT_ONCE), "Embedding", unit="batch", delay=5, mininterval=5

@@ -11,9 +11,8 @@ import numpy as np
 import torch
 import xgrammar
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig
 
-from straynode.hardware import device, fast_dtype
 from straynode.hub import load_chat_tokenizer, load_pretrained
 from straynode.llm.assignment import CUT_OFF, Assignment, Completion
 from straynode.llm.choices import choice_in
@@ -21,11 +20,12 @@ from straynode.llm.decoding import Decoder, Row
 from straynode.llm.estimates import output_tokens
 from straynode.llm.packed import PackedModel
 from straynode.llm.prices import Tokens
+from straynode.llm.quantized import int8_is_fastest, load_for_inference
 from straynode.llm.schemas import Schema
 from straynode.llm.spec import LLMSpec
 
-# No fault is passing here, and every try takes seconds.
 TOKENIZED_AT_ONCE = 4096
+# No fault is passing here, and every try takes seconds.
 MOST_ATTEMPTS = 3
 # A greedy second try would repeat the first.
 RETRY_TEMPERATURE = 0.5
@@ -37,27 +37,39 @@ class Provider:
     def __init__(self, spec: LLMSpec) -> None:
         self.spec = spec
         self.tokenizer = load_chat_tokenizer(spec.model, spec.revision)
-        model = load_pretrained(AutoModelForCausalLM, spec.model, spec.revision, dtype=fast_dtype())
-        self.model = PackedModel(model.to(device()).eval())
+        config = load_pretrained(AutoConfig, spec.model, spec.revision).get_text_config()
         vocabulary = xgrammar.TokenizerInfo.from_huggingface(
-            self.tokenizer, vocab_size=self.model.config.vocab_size
+            self.tokenizer, vocab_size=config.vocab_size
         )
         self.grammars = xgrammar.GrammarCompiler(vocabulary, max_threads=torch.get_num_threads())
         self.token_bytes = vocabulary.decoded_vocab
         added = self.tokenizer.get_added_vocab()
         markers = [token for token in added if token[1:].strip()]
         # Inside a string the grammar would take these for ordinary text.
-        banned = [added[token] for token in markers if added[token] < vocabulary.vocab_size]
-        self.decoder = Decoder(self.model, spec.concurrency, banned)
+        self.banned = [added[token] for token in markers if added[token] < vocabulary.vocab_size]
+        self._loaded: dict[bool, PackedModel] = {}
         self.marker = re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
+    def model(self, in_int8: bool = False) -> PackedModel:
+        if in_int8 not in self._loaded:
+            self._loaded.clear()
+            loaded = load_for_inference(self.spec.model, self.spec.revision, in_int8)
+            self._loaded[in_int8] = PackedModel(loaded)
+        return self._loaded[in_int8]
+
     def answer(self, work: Assignment) -> None:
+        # Rounding is lost in the noise of sampling, but not in the odds of a closed question.
+        in_int8 = int8_is_fastest() and all(
+            request.temperature and not choice_in(request.schema, self._encode_reply)
+            for request in work.requests.values()
+        )
+        decoder = Decoder(self.model(in_int8), self.spec.concurrency, self.banned)
         work.attempts = min(work.attempts, MOST_ATTEMPTS)
         while keys := list(islice(filter(work.is_open, work.requests), TOKENIZED_AT_ONCE)):
-            rows = [row for key in keys if (row := self._row(work, key))]
+            rows = [row for key in keys if (row := self._row(work, key, decoder.model.context))]
             work.check_failures()
             clock = time.monotonic()
-            for finished in self.decoder.run(rows):
+            for finished in decoder.run(rows):
                 seconds, clock = time.monotonic() - clock, time.monotonic()
                 completions = [self._completion(row) for row in finished]
                 for row, completion in zip(finished, completions, strict=True):
@@ -65,12 +77,12 @@ class Provider:
                 work.ledger.settle(None, 0.0, [completion.tokens for completion in completions])
                 work.check_failures()
 
-    def _row(self, work: Assignment, key: str) -> Row | None:
+    def _row(self, work: Assignment, key: str, context: int) -> Row | None:
         request, attempt = work.requests[key], len(work.problems.get(key, []))
         prompt = self._encode(request.system, request.prompt)
-        limit = min(work.token_limit(key), self.model.context - len(prompt))
+        limit = min(work.token_limit(key), context - len(prompt))
         if limit < request.max_tokens:
-            problem = f"the request is longer than the model's {self.model.context} tokens"
+            problem = f"the request is longer than the model's {context} tokens"
             work.reject(key, problem, final=True)
             return None
         grammar = self.grammars.compile_json_schema(
