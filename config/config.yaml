@@ -9,6 +9,11 @@ detection:
   regimes: [abundant]
   seeds: [0]
 
+# Less than the defaults, so that the example takes a few minutes on two cores.
+outliers:
+  limit: 40
+  tuning: {max_tokens: 48}
+
 shift:
   datasets: [example]
   shifts: [concept-degree]

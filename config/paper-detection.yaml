@@ -30,6 +30,8 @@ budget_usd: 5
 outliers:
   share: 0.2
   limit: 1000000
+  # An outlier is as long as its anchor, up to this. 99% of Cora's texts are shorter.
+  words: 500
   categories_per_class: 3
   neighbours: 5
   one_call_per_pair: true

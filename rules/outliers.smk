@@ -46,6 +46,8 @@ rule synthesize_outliers:
         subgraph_size=setting("config.outliers.subgraph_size"),
         hard=setting("config.outliers.hard"),
         words=setting("config.outliers.words"),
+        tries=setting("config.outliers.tries"),
+        rates_by_encoder=setting("rates_by_encoder"),
         labelled_share=setting("labelled_share"),
         seed=setting("split_seed"),
     shell:
@@ -74,6 +76,24 @@ rule rate_outlier_links:
         run_script(
             "../scripts/rate_outlier_links.py", "{split}, LLM {llm}", at_most=bounds.outlier_links
         )
+
+
+rule rate_by_encoder:
+    """Rate the outliers' links by the cosines of their embeddings, in place of an LLM."""
+    input:
+        features=FEATURES,
+        split=SPLIT,
+        outliers=made_by(rules.synthesize_outliers),
+    resources:
+        **LIGHT,
+    params:
+        neighbours=setting("config.outliers.neighbours"),
+        seed=setting("split_seed"),
+    shell:
+        run_script("../scripts/rate_by_encoder.py", "{split}, LLM {llm}")
+
+
+ENCODER_RATINGS = made_by(rules.rate_by_encoder, when="rates_by_encoder")
 
 
 rule tune_encoder:
@@ -116,6 +136,7 @@ rule embed_tuned:
         split=SPLIT,
         outliers=made_by(rules.synthesize_outliers),
         candidates=made_by(rules.find_candidates),
+        ratings=ENCODER_RATINGS,
         encoder=made_by(rules.tune_encoder, when="config.outliers.tuning.epochs"),
     threads: MODEL_THREADS
     resources:
@@ -153,7 +174,8 @@ rule predict_edges:
         graph=GRAPH,
         split=SPLIT,
         outliers=made_by(rules.synthesize_outliers),
-        strengths=made_by(rules.rate_outlier_links),
+        ratings=ENCODER_RATINGS,
+        strengths=made_by(rules.rate_outlier_links, when=lambda case: not case.rates_by_encoder),
         candidates=made_by(rules.find_candidates, when="predicts_edges"),
         embeddings=made_by(rules.embed_tuned, when="predicts_edges"),
         verdicts=made_by(rules.rate_candidates, when="asks_about_edges"),

@@ -12,8 +12,10 @@ def main(job: Job) -> None:
     graph, _ = visible_graph(job)
     outliers = load_outliers(job.inputs["outliers"])
     pairs = read_arrays(job.inputs["candidates"] / "pairs.safetensors")
-    shown = np.array([node for outlier in outliers for node in outlier.shown], np.int64)
-    nodes = np.union1d(np.vstack(list(pairs.values())), shown)
+    rated = np.array([node for outlier in outliers for node in outlier.shown], np.int64)
+    if "ratings" in job.inputs:
+        rated = read_arrays(job.inputs["ratings"] / "ratings.safetensors")["ratings"][:, :2]
+    nodes = np.union1d(np.vstack(list(pairs.values())), rated)
     texts = graph.texts + [outlier.text for outlier in outliers]
     embeddings = embed_tuned(
         TuningSpec.model_validate(job.context["tuning"]),

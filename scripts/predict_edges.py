@@ -13,8 +13,10 @@ def main(job: Job) -> None:
     graph, _ = visible_graph(job)
     eta = job.settings["eta"]
     outliers = load_outliers(job.inputs["outliers"])
-    among_outliers = read_arrays(job.inputs["strengths"] / "ratings.safetensors")["ratings"]
-    ratings = all_ratings(outliers, among_outliers, len(graph))
+    rater = "ratings" if "ratings" in job.inputs else "strengths"
+    ratings = read_arrays(job.inputs[rater] / "ratings.safetensors")["ratings"]
+    if rater == "strengths":
+        ratings = all_ratings(outliers, ratings, len(graph))
 
     proposed = np.empty((0, 2), np.int64)
     predictors: dict[str, object] = {}
@@ -39,7 +41,7 @@ def main(job: Job) -> None:
 
     edges, report = complete_edges(graph, outliers, ratings, proposed, eta)
     print(
-        f"{report['llm_links']} links from the LLM, {report['added_links']} added.",
+        f"{report['llm_links']} links from the ratings, {report['added_links']} added.",
         *report["notes"],
     )
     write_arrays(job.output / "edges.safetensors", {"edges": edges})

@@ -15,7 +15,7 @@ from straynode.llm.request import Request
 from straynode.llm.spec import LLMSpec
 from straynode.outliers.spec import OutlierSpec
 from straynode.outliers.strengths import one_per_pair, strength_requests
-from straynode.outliers.synthesis import draft_outliers, text_requests
+from straynode.outliers.synthesis import Writer, draft_outliers
 from straynode.research.protocol import split_nodes
 from straynode.workflow.location import PACKAGE
 
@@ -50,7 +50,7 @@ def one_by_one(folder: Path, requests: list[Request]) -> Callable[[], object]:
 
     llm = _small_llm(folder)
     provider = Provider(llm.spec)
-    model = provider.model.model
+    model = provider.model().model
     model.set_attn_implementation("sdpa")
 
     def generate(request: Request) -> None:
@@ -100,4 +100,5 @@ def _text_requests(count: int) -> list[Request]:
     graph, categories = split.visible(graph), [["number theory", "finance"]] * len(EXAMPLE.known)
     options = {"subgraph_size": DEFAULTS.subgraph_size, "hard": True, "seed": 100}
     drafts = draft_outliers(graph, split.train, categories, count=count, **options)
-    return text_requests(PROMPTS / "texts.txt", graph, drafts, EXAMPLE.domain, DEFAULTS.words)
+    writer = Writer(PROMPTS / "texts.txt", graph, graph.classes, EXAMPLE.domain, DEFAULTS.words)
+    return [writer.request(draft, index) for index, draft in enumerate(drafts)]

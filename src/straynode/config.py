@@ -31,6 +31,7 @@ Labelling = Literal[
     "random", "quota", "mix", "long", "popular", "first", "snowball", "easy", "past", "past-600"
 ]
 Role = Literal["categories", "texts", "strengths"]
+ENCODER = "encoder"
 
 
 class Section(BaseModel):
@@ -107,7 +108,10 @@ class Dataset(TableOptions, Section):
 class Roles(Section):
     categories: str = Field(description="The LLM that names outlier categories.")
     texts: str = Field(description="The LLM that writes outliers and rates their subgraphs.")
-    strengths: str = Field(description="The LLM that rates links among outliers.")
+    strengths: str = Field(
+        description=f"The LLM that rates links among outliers. With `{ENCODER}`, the text "
+        "encoder rates all links, the subgraphs' too."
+    )
 
 
 class MixedLLM(Section):
@@ -120,11 +124,12 @@ def _kind_of_llm(value: Any) -> str:
 
 
 # Only the larger model names sensible categories. The smaller writes texts as usable, 3x as fast.
+# Neither can rate a link.
 LOCAL_LLMS: dict[str, LLMSpec | MixedLLM] = {
     "local-large": LLMSpec(provider="transformers", model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
     "local-small": LLMSpec(provider="transformers", model="HuggingFaceTB/SmolLM2-360M-Instruct"),
     "local": MixedLLM(
-        roles=Roles(categories="local-large", texts="local-small", strengths="local-small")
+        roles=Roles(categories="local-large", texts="local-small", strengths=ENCODER)
     ),
 }
 
@@ -234,12 +239,20 @@ class Config(Section):
         return Dataset.model_validate({"source": name})
 
     def llm(self, name: str, role: Role = "texts") -> LLMSpec:
+        """Where the encoder gives the strengths, `completion: llm` asks the texts' writer."""
         entry = self._llm_entry(name)
+        if role == "strengths" and self.rates_by_encoder(name):
+            role = "texts"
         if isinstance(entry, MixedLLM):
             entry = self._llm_entry(getattr(entry.roles, role))
         if isinstance(entry, MixedLLM):
             raise InputError(f"llms.{name}.roles.{role} must name a single LLM, not a mixed one")
         return entry
+
+    def rates_by_encoder(self, name: str) -> bool:
+        entry = self._llm_entry(name)
+        named = isinstance(entry, MixedLLM) and entry.roles.strengths == ENCODER
+        return named and ENCODER not in self.llms
 
     def _llm_entry(self, name: str) -> LLMSpec | MixedLLM:
         defined = LOCAL_LLMS | self.llms

@@ -24,5 +24,5 @@ def test_an_encoder_whose_vectors_all_lean_one_way_drops_the_same_names(shared):
         return np.hstack([np.sqrt(1 - shared) * embed(texts), common])
 
     classes = ["Billing", "Neural Networks"]
-    assert restated("Football", classes, leaning) is None
-    assert restated("Neural Nets", classes, leaning) == "Neural Networks"
+    assert restated("Football", classes, "papers", leaning) is None
+    assert restated("Neural Nets", classes, "papers", leaning) == "Neural Networks"

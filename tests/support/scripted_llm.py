@@ -5,6 +5,7 @@ class ScriptedLLM:
     """Answers each request with `answer(request)`, and keeps the requests."""
 
     spec = LLMSpec(provider="openai", model="scripted")
+    guessing = False
 
     def __init__(self, answer):
         self.answer = answer

@@ -40,6 +40,17 @@ def test_renaming_a_data_set_its_file_and_an_llm_only_relabels_the_results(proje
     assert [row["auroc"] for row in rows] == [row["auroc"] for row in finished.rows()]
 
 
+def test_the_encoder_can_give_the_strengths_in_place_of_an_llm(light, own_server):
+    roles = {"categories": "lab", "texts": "lab", "strengths": "encoder"}
+    light.config["llms"]["mixed"] = {"roles": roles}
+    light.config["detection"]["llms"] = ["mixed"]
+    stages = stages_in(light.run())
+    assert (stages["rate_by_encoder"], stages["rate_outlier_links"]) == (1, 0)
+    assert own_server.requests
+    assert "strengths" not in str(own_server.requests)
+    assert [row["llm"] for row in light.rows()] == ["mixed"]
+
+
 def test_adding_an_llm_or_a_data_set_runs_only_its_jobs(project):
     config = project.config
     config["llms"]["other"] = config["llms"]["lab"] | {"model": "other"}

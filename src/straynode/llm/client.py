@@ -27,6 +27,9 @@ Reply = dict[str, Any]
 class LLM:
     """`cache` is the workflow's cache folder; `ledger` is a folder in the working directory."""
 
+    # Only in a forecast, once a reply has been made up.
+    guessing = False
+
     def __init__(
         self, spec: LLMSpec, *, cache: Path, ledger: Path, budget_usd: float, stage: str
     ) -> None:

@@ -14,6 +14,8 @@ from straynode.llm.request import Request
 from straynode.llm.schemas import fixed_list, record
 
 ROUNDS = 4
+# Further names in each reply, which cost a local model less than another round.
+SPARE = 2
 # The `name_similarity` from which two names mean the same.
 SAME_MEANING = 0.7
 NAME_CHARACTERS = 48
@@ -30,17 +32,18 @@ def name_categories(
     """
     kept: list[list[str]] = [[] for _ in classes]
     dropped: list[dict[str, str]] = []
+    asked = count if llm.spec.hosted else count + SPARE
     for attempt in range(ROUNDS):
         short = [index for index, names in enumerate(kept) if len(names) < count]
         taken = [name for names in kept for name in names]
-        requests = category_requests(prompt, classes, domain, count, hard, taken, attempt)
+        requests = category_requests(prompt, classes, domain, asked, hard, taken, attempt)
         for index, reply in zip(short, llm.ask([requests[index] for index in short]), strict=True):
             for offered in reply["categories"] if reply else []:
                 name = " ".join(offered.replace("_", " ").split())
                 if len(kept[index]) == count or not _words(name):
                     continue
                 others = classes + [other for names in kept for other in names]
-                if (repeated := restated(name, others, embed)) is None:
+                if (repeated := restated(name, others, domain, embed)) is None:
                     kept[index].append(name)
                 else:
                     dropped.append({"name": name, "repeats": repeated})
@@ -76,12 +79,18 @@ def category_requests(
     ]
 
 
-def restated(name: str, others: list[str], embed: Embed) -> str | None:
-    """The first of `others` whose words `name` contains, or else whose meaning it shares."""
+def restated(name: str, others: list[str], domain: str, embed: Embed) -> str | None:
+    """The first of `others` whose words `name` contains, or else whose meaning it shares.
+
+    A name that only says what the whole collection is about restates the `domain`.
+    """
     words = _words(name)
     for other in others:
         if _words(other) and _words(other) <= words:
             return other
+    if words <= _words(domain):
+        return domain
+    others = [*others, domain]
     [similarity] = name_similarity([name], others, embed)
     return others[similarity.argmax()] if similarity.max() >= SAME_MEANING else None
 

@@ -25,11 +25,11 @@ def all_ratings(outliers: list[Outlier], among_outliers: np.ndarray, size: int) 
 def complete_edges(
     graph: Graph, outliers: list[Outlier], ratings: np.ndarray, proposed: np.ndarray, eta: int
 ) -> tuple[np.ndarray, dict[str, Any]]:
-    """The LLM's links, then `proposed` ones, best first, up to the graph's typical degree.
+    """The rated links, then `proposed` ones, best first, up to the graph's typical degree.
 
-    Links to real nodes and links to outliers are capped apart, or the LLM's many links among
-    outliers would leave no room. If it linked no outlier to a real node, each is linked to its
-    anchor.
+    Links to real nodes and links to outliers are capped apart, or the many rated links among
+    outliers would leave no room. If no outlier has a rated link to a real node, each is
+    linked to its anchor.
     """
     size = len(graph)
     kept = ratings[ratings[:, 2] >= eta, :2]
@@ -61,7 +61,7 @@ def _outlier_ends(pair: list[int], size: int) -> list[tuple[int, str]]:
 
 def _one_sided(strengths: np.ndarray, eta: int) -> list[str]:
     if len(strengths) and (strengths >= eta).all():
-        return [f"The LLM rated every pair {eta} or more; the only negatives are distant pairs."]
+        return [f"Every pair was rated {eta} or more; the only negatives are distant pairs."]
     if len(strengths) and (strengths < eta).all():
-        return [f"The LLM rated every pair below {eta}; there were no links to learn from."]
+        return [f"Every pair was rated below {eta}; there were no links to learn from."]
     return []

@@ -8,7 +8,7 @@ from straynode.files import read_json, write_json
 
 @dataclass(frozen=True)
 class Outlier:
-    """`strengths` are the LLM's, of 1 to 5, for the real nodes in `shown`."""
+    """`strengths` are the LLM's, of 1 to 5, for the real nodes in `shown`, if it rated them."""
 
     category: str
     text: str

@@ -6,6 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 # The JSON Schema of a link's strength.
 STRENGTH = {"type": "integer", "enum": [1, 2, 3, 4, 5]}
+# What the strengths mean, in every prompt that asks for them.
+SCALE = (
+    "1 unrelated, 2 the same broad field, 3 a shared problem, object or method, "
+    "4 the same problem and method, 5 built directly on it"
+)
 
 
 class TuningSpec(BaseModel):
@@ -47,6 +52,12 @@ class OutlierSpec(BaseModel):
         default=50,
         gt=0,
         description="Most words of an outlier, and of its anchor as the LLM sees it.",
+    )
+    tries: int | None = Field(
+        default=None,
+        gt=0,
+        description="Most texts to ask for an outlier, until one is sound. By default 3 from a "
+        "model on this machine, and 1 from a server.",
     )
     neighbours: int = Field(
         default=5, ge=0, description="Earlier outliers rated against a new one (L)."

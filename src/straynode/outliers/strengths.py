@@ -13,7 +13,7 @@ from straynode.llm.client import LLM
 from straynode.llm.prompts import render
 from straynode.llm.request import Request
 from straynode.llm.schemas import fixed_list, record
-from straynode.outliers.spec import STRENGTH
+from straynode.outliers.spec import SCALE, STRENGTH
 
 Question = tuple[int, list[int]]
 Texts = Sequence[str] | Mapping[int, str]
@@ -42,6 +42,7 @@ def strength_requests(
             *render(
                 prompt,
                 domain=domain,
+                scale=SCALE,
                 words=words,
                 text=texts[node],
                 others=[texts[other] for other in others],

@@ -69,5 +69,9 @@ class Case:
     def asks_about_edges(self) -> bool:
         return self.config.outliers.completion == "llm"
 
+    @property
+    def rates_by_encoder(self) -> bool:
+        return self.config.rates_by_encoder(self.llm)
+
     def llm_for(self, role: Role) -> LLMSpec | None:
         return self.config.llm(self.llm, role)

@@ -86,7 +86,7 @@ def _links(sets: list[Run]) -> Table:
         ]
         for key, group in grouped(sets, "dataset", "regime", "llm").items()
     ]
-    columns = ["Data set", "Regime", "LLM", "Splits", "Outliers", "LLM's links", "Added links"]
+    columns = ["Data set", "Regime", "LLM", "Splits", "Outliers", "Rated links", "Added links"]
     return Table("Outliers and links", columns, rows, "Totals over splits.", name="outlier-links")
 
 
@@ -104,7 +104,7 @@ def _predictors(sets: list[Run]) -> Table:
         "Edge predictors",
         ["Data set", "Regime", "LLM", "Predictor", *counts, "Agreement", "Constant answer"],
         rows,
-        "Percent of held-out LLM ratings that a predictor agrees with, beside what the best "
+        "Percent of held-out ratings that a predictor agrees with, beside what the best "
         "constant answer would get. Splits are pooled.",
         name="edge-predictors",
     )

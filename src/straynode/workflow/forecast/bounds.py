@@ -1,6 +1,6 @@
 """The most that a job can ask, for when its requests cannot be counted. Rules name these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from straynode.workflow.case import Case
 from straynode.workflow.shift import ShiftRun
@@ -32,6 +32,11 @@ def categories(case: Case, graph: GraphSize) -> Bound:
 
 
 def outlier_texts(case: Case, graph: GraphSize) -> Bound:
+    once = _outliers(case, graph)
+    return replace(once, calls=once.calls * (case.config.outliers.tries or 1))
+
+
+def _outliers(case: Case, graph: GraphSize) -> Bound:
     spec = case.config.outliers
     calls = min(spec.limit, max(1, spec.share * graph.nodes))
     words = min(spec.words, graph.words_a_text)
@@ -39,13 +44,13 @@ def outlier_texts(case: Case, graph: GraphSize) -> Bound:
 
 
 def outlier_links(case: Case, graph: GraphSize) -> Bound:
-    spec, outliers = case.config.outliers, outlier_texts(case, graph)
+    spec, outliers = case.config.outliers, _outliers(case, graph)
     calls = spec.neighbours if spec.one_call_per_pair else 1
     return Bound(outliers.calls * calls, 1 + spec.neighbours / max(1, calls), outliers.words)
 
 
 def candidate_links(case: Case, graph: GraphSize) -> Bound:
-    outliers = outlier_texts(case, graph)
+    outliers = _outliers(case, graph)
     return Bound(outliers.calls * 2 * case.config.outliers.candidates, 2, outliers.words)
 
 

@@ -57,6 +57,7 @@ class CountingLLM(LLM):
         if tally.shown:
             tally.unsent += [(sent[key], tally.exact) for key in new if not entries[key]]
         tally.exact &= all(entries.values())
+        self.guessing |= not all(entries.values())
         replies = {
             key: entry.reply if entry else made_up(given[key].schema, random.Random(key))
             for key, entry in entries.items()
