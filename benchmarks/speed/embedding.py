@@ -16,10 +16,10 @@ from measure import Rows
 
 from straynode.detect.methods import blend
 from straynode.detect.task import Task
-from straynode.encode.bert import runtime
 from straynode.encode.cache import Encode
 from straynode.encode.cosine import unit
 from straynode.encode.language import choose_encoder
+from straynode.encode.runtime import runtime
 from straynode.encode.spec import DEFAULT_TOKENS, EncoderSpec
 from straynode.encode.texts import embed_texts, load_encoder
 from straynode.graph.model import Graph

@@ -1,6 +1,7 @@
 """Atomic writes, and the pickle-free formats that artifacts and caches use."""
 
 import json
+import mmap
 import os
 import uuid
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,8 @@ from straynode.privacy import make_folder
 Arrays = dict[str, np.ndarray]
 # Matches what is being written, or was when its writer was killed.
 SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
+# A file of this size is mapped into memory, so that only the parts that are used get read.
+MAPPED_FROM = 32 << 20
 
 
 @contextmanager
@@ -81,4 +84,26 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
 
 
 def read_arrays(path: Path) -> Arrays:
-    return safetensors.numpy.load_file(path)
+    if path.stat().st_size < MAPPED_FROM:
+        return safetensors.numpy.load_file(path)
+    arrays = {}
+    # safetensors checks the file, but can only copy from it. The arrays follow its header in turn.
+    with safetensors.safe_open(path, "numpy") as file:
+        data = mapped(path)
+        start = 8 + int.from_bytes(data[:8], "little")
+        for name in file.offset_keys():
+            part = file.get_slice(name)
+            arrays[name] = np.ndarray(part.get_shape(), _dtype(part.get_dtype()), data, start)
+            start += arrays[name].nbytes
+    return arrays
+
+
+def mapped(path: Path) -> mmap.mmap:
+    """It outlasts the file's removal or replacement, and what is written to it stays in memory."""
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+
+def _dtype(name: str) -> np.dtype:
+    """Of a safetensors name, such as F32 or U8."""
+    return np.dtype(bool if name == "BOOL" else f"<{name[0].lower()}{int(name[1:]) // 8}")

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from operator import call
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -45,11 +46,17 @@ def in_parallel(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[R
     if len(parts) < 2:
         return list(map(work, parts))
     with one_blas_thread() as threads:
+        if threads == 1:
+            return list(map(work, parts))
         pool = ThreadPoolExecutor(threads)
         try:
             return list(pool.map(work, parts))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    return in_parallel(call, jobs)
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -99,7 +99,7 @@ def test_findings_name_two_classes_and_a_copy_has_its_originals():
     found = at_places(findings_of(given, calibration, np.array([-1, 0])), np.array([1, 0, -1]))
     columns = ["p_value", "predicted", "confidence", "runner_up"]
     expected = [[1, 0, 1, 1], [0.25, 1, 0.5, 2], [np.nan, -1, np.nan, -1]]
-    assert_allclose(found[columns], expected)
+    assert_allclose(np.column_stack([found[name] for name in columns]), expected)
 
 
 def with_verdicts(algorithm, kind, count=60):

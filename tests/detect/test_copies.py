@@ -134,6 +134,7 @@ def test_only_a_node_as_near_to_the_one_label_as_a_class_is_to_itself_is_spared(
     # Within the first class, the angles are 10, 20 and 30 degrees.
     angles = np.radians([175, 155, 100, 175])
     found = pd.DataFrame({"predicted": [1, 1, 1, 0], "p_value": 0.3, "score": 0.5})
+    found = {name: values.to_numpy() for name, values in found.items()}
     found = look_alikes.spared(found, np.column_stack([np.cos(angles), np.sin(angles)]))
     assert found["p_value"].tolist() == [4 / 5, 2 / 5, 0.3, 0.3]
     assert found["score"][0] < found["score"][1] < found["score"][2] == 0.5

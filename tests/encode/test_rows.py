@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from straynode.encode import rows, similar
 from straynode.encode.cosine import unit
+from straynode.encode.dots import dots
 from straynode.threads import in_parallel
 
 VECTORS = unit(np.random.default_rng(0).normal(size=(900, 12)).astype(np.float32))
@@ -36,7 +37,7 @@ def test_picked_rows_are_a_view_that_can_be_picked_from_and_multiplied(large):
 @pytest.mark.parametrize("count", [1, 3, 20])
 def test_the_largest_values_are_found_exactly_even_among_ties(count):
     values = np.random.default_rng(count).integers(300, size=(30, 1_003)).astype(np.float32)
-    columns, found = similar._largest(values, count)
+    columns, found = similar._largest(values.T, count)
     assert_array_equal(found, -np.sort(-values)[:, :count])
     assert_array_equal(np.take_along_axis(values, columns, 1), found)
     assert all(len(set(row)) == count for row in columns)
@@ -57,3 +58,12 @@ def test_parallel_work_keeps_its_order_and_gives_blas_its_threads_back():
         nested = in_parallel(lambda at: (in_parallel(abs, [at, -at]), threads()), range(3))
         assert nested == [([at, at], {1}) for at in range(3)]
         assert threads() == before
+
+
+@pytest.mark.parametrize("largest", [64, 127], ids=["signed", "unsigned"])
+@pytest.mark.parametrize("count", [1, 50])
+def test_products_of_bytes_are_exact(largest, count):
+    rng = np.random.default_rng(0)
+    left = rng.choice(np.int8([-127, -3, 0, 127]), (70, 700))
+    right = rng.choice(np.int8([-largest, 0, 5, largest]), (count, 700))
+    assert_array_equal(dots(left, right), left.astype(int) @ right.T.astype(int))

@@ -58,3 +58,13 @@ def test_a_saved_graph_comes_back(tmp_path, pairs, years):
     assert plain(loaded) == plain(graph)
     assert loaded.edges.shape == (len(pairs), 2)
     np.testing.assert_array_equal(loaded.years, years)
+
+
+@pytest.mark.parametrize("texts", [[], ["one"], ['", "', "", "é\n\\ 漢", "]}"]])
+def test_stored_texts_read_singly_as_they_do_together(tmp_path, monkeypatch, texts):
+    monkeypatch.setattr("straynode.files.MAPPED_FROM", 1)
+    ids = [f"ü{at}" for at in range(len(texts))]
+    Graph(ids, texts, np.zeros(len(ids), int), ["a"], undirected(np.empty(0))).save(tmp_path)
+    graph = Graph.load(tmp_path, lazily=True)
+    assert [graph.texts[at] for at in range(len(texts))] == texts
+    assert (graph.ids, list(graph.texts), Graph.load(tmp_path).texts) == (ids, texts, texts)

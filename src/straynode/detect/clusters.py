@@ -16,19 +16,15 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from straynode.detect.blend.walk import link_agreement
 from straynode.detect.space import (
     Scales,
     centre_cosines,
     mean_within,
     membership,
-    text_points,
     whitened,
 )
 from straynode.detect.wording import with_words, word_presence
-from straynode.encode.cosine import unit
 from straynode.encode.similar import text_neighbours
-from straynode.graph.matrices import averaging_matrix
 from straynode.graph.model import Graph
 
 NONE = -1
@@ -44,8 +40,6 @@ DOUBTFUL, ORDINARY = 0.4, 0.85
 SCORE_RANGE = (-1, 4)
 # Of the similarity within a known class, the share that the members of a seed have on average.
 SEED_SIMILARITY = 0.9
-# Neighbours' texts count for nothing up to the first agreement, and in full from the second.
-AGREEMENTS, CONTEXT_LENGTH = (0.15, 0.95), 1.5
 SIZE_BONUS = 0.03
 # Whatever else speaks for it: the cosine that two clusters' centres need, with noise allowed for,
 # and the share of a member's cosine with its centre that a newcomer needs.
@@ -96,13 +90,12 @@ class Surroundings:
 
 
 def cluster(
-    graph: Graph, features: np.ndarray, scores: np.ndarray, known: np.ndarray, flagged: np.ndarray
+    graph: Graph, points: np.ndarray, scores: np.ndarray, known: np.ndarray, flagged: np.ndarray
 ) -> np.ndarray:
     """Each node's cluster, or `NONE`. `known` is its label or predicted class.
 
     `scores` are N(0, 1) for known nodes, and NaN for a node that is in no cluster for certain.
     """
-    points = _with_context(graph, text_points(graph.texts, features))
     around = _surroundings(graph, points, scores, known, flagged)
     known = np.where(flagged | (scores > ORDINARY), NONE, known)
     compared = whitened(points, known, SHRINKAGE)
@@ -127,16 +120,6 @@ def cluster(
 def log_odds(weights: dict[str, float], **evidence: np.ndarray | float) -> np.ndarray:
     terms = (weights[name] * value for name, value in evidence.items())
     return np.asarray(sum(terms, weights["constant"]))
-
-
-def _with_context(graph: Graph, points: np.ndarray) -> np.ndarray:
-    """Each text with its neighbours', as far as links join nodes of one class."""
-    if not len(graph.edges):
-        return points
-    labelled = np.flatnonzero(graph.labels >= 0)
-    agreement = link_agreement(graph.adjacency, points, graph.labels, labelled)
-    length = float(np.interp(agreement, AGREEMENTS, (0, CONTEXT_LENGTH)))
-    return unit(averaging_matrix(graph.adjacency, 1 / (1 + length)) @ points)
 
 
 def _surroundings(

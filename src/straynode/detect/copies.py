@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from straynode.detect.task import Arrivals, Task
 from straynode.encode.cosine import cosines
-from straynode.encode.rows import Matrix, by_blocks, picked
+from straynode.encode.rows import Matrix, Rows, by_blocks, compact, picked
 from straynode.encode.similar import TextIndex
 from straynode.graph.model import UNLABELLED, Graph, undirected
 
@@ -28,6 +28,8 @@ TYPO, FEW_MORE = 6, 0.01
 OVERLAP = 0.7
 NEIGHBOURS, CANDIDATES, ROUNDS = 6, 1_500, 4
 SAMPLE = 1_000
+# A search in bytes may be out by this much of a cosine.
+ROUNDING = 0.01
 NO_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -55,8 +57,7 @@ class Copies:
         # With a user's own vectors, equal texts need not be copies.
         is_first = np.append(True, np.diff(keys[nodes]) != 0)
         later = np.flatnonzero(~is_first)
-        ends = nodes[later], nodes[later - 1]
-        alike = by_blocks(lambda at: cosines(*(features[end[at]] for end in ends)), len(later))
+        alike = _cosines_of(features, nodes[later], nodes[later - 1])
         is_first[later] = 1 - alike > SAME_VECTOR * scale + 1e-4
         distinct, exact = nodes[is_first], is_first.cumsum() - 1
         labels = _commonest(graph.labels[nodes], exact, len(distinct))
@@ -172,17 +173,17 @@ def _near_copies(texts: list[str], features: Matrix, scale: float) -> np.ndarray
         if len(searched) < 2:
             break
         vectors, count = picked(features, searched), min(NEIGHBOURS, len(searched) - 1)
+        vectors = (
+            compact(vectors.__getitem__, len(vectors)) if isinstance(vectors, Rows) else vectors
+        )
         index = TextIndex.of(vectors, CANDIDATES)
         near, closeness = index.search(vectors, count, np.arange(len(searched)))
-        distances = (1 - closeness) / scale
-        rows, columns = np.nonzero(distances <= NEAR)
+        rows, columns = np.nonzero(1 - closeness <= NEAR * scale + ROUNDING)
         # Two texts that list each other are compared once.
         others = near[rows, columns]
         is_echo = (others < rows) & (near[others] == rows[:, None]).any(axis=1)
-        rows, columns = rows[~is_echo], columns[~is_echo]
-        found = zip(
-            searched[rows], searched[near[rows, columns]], distances[rows, columns], strict=True
-        )
+        nodes = searched[rows[~is_echo]], searched[others[~is_echo]]
+        found = zip(*nodes, (1 - _cosines_of(features, *nodes)) / scale, strict=True)
         pairs = [(a, b) for a, b, apart in found if is_near_copy(texts[a], texts[b], apart)]
         if not pairs:
             break
@@ -192,6 +193,10 @@ def _near_copies(texts: list[str], features: Matrix, scale: float) -> np.ndarray
         _, firsts, sizes = np.unique(sets, return_index=True, return_counts=True)
         searched = firsts[sizes > 1]
     return sets
+
+
+def _cosines_of(features: Matrix, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return by_blocks(lambda at: cosines(features[left[at]], features[right[at]]), len(left))
 
 
 def _commonest(labels: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:

@@ -56,6 +56,19 @@ class Fitted:
     calibration: Calibration | None
     models: Arrays
 
+    @property
+    def points(self) -> rows.Matrix | None:
+        """On a large graph, `blend`'s vectors of meaning and words, for one of each of `copies`."""
+        return self._in_bytes("ground/index/directions")
+
+    @property
+    def surroundings(self) -> rows.Matrix | None:
+        """Likewise, what the texts around each of them are about."""
+        return self._in_bytes("ground/surroundings")
+
+    def _in_bytes(self, name: str) -> rows.Matrix | None:
+        return unpack(rows.Rows, arrays) if (arrays := within(self.models, name)) else None
+
     def check_rate(self, rate: Rate) -> None:
         """Refuse a rate that no node could reach. The default is always taken."""
         calibration = self.calibration
@@ -143,6 +156,6 @@ def fit_detector(
     return Fitted(copies, _unlabelled(found, copies, whole), basis, calibration, attempt.models)
 
 
-def _unlabelled(found: pd.DataFrame, copies: Copies, whole: Task) -> pd.DataFrame:
+def _unlabelled(found: Arrays, copies: Copies, whole: Task) -> pd.DataFrame:
     nodes = np.flatnonzero(whole.graph.labels == UNLABELLED)
-    return at_places(found, copies.place[nodes]).assign(node=nodes)
+    return pd.DataFrame(at_places(found, copies.place[nodes]) | {"node": nodes})

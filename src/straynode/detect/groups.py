@@ -8,7 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
+from straynode.detect.space import centre_cosines, large_points, text_points
 from straynode.encode.cosine import unit
+from straynode.encode.rows import LARGE, Matrix, by_blocks, is_large, product
 from straynode.graph.model import Graph
 from straynode.text.terms import KEY_TERMS, key_terms
 
@@ -56,32 +58,35 @@ def name_from(terms: list[str]) -> str:
     return ", ".join(terms[:NAMING_TERMS])
 
 
-def labelled_mean(graph: Graph, features: np.ndarray) -> np.ndarray:
+def labelled_mean(graph: Graph, features: Matrix) -> np.ndarray:
     """The origin that a group's centres are measured from."""
     return features[graph.labels >= 0].mean(axis=0)
 
 
 def positions(
-    features: np.ndarray, nodes: np.ndarray, links: csr_array, origin: np.ndarray
+    features: Matrix, nodes: np.ndarray, links: csr_array, origin: np.ndarray
 ) -> np.ndarray:
     """Unit vectors: a node's text plus the mean of its neighbours'. `links` has a row a node."""
     degrees = links.sum(axis=1)[:, None]
-    return unit(features[nodes] - origin + (links @ features - degrees * origin) / degrees.clip(1))
+    around = (product(links, features) - degrees * origin) / degrees.clip(1)
+    return unit(features[nodes] - origin + around)
 
 
 def find_groups(
     graph: Graph,
-    features: np.ndarray,
+    features: Matrix,
     judged: Judged,
     earlier: Sequence[Group] = (),
     last_number: int = 0,
+    points: Matrix | None = None,
 ) -> list[Group]:
     """The groups, by number. One that an earlier fit had keeps its number and name.
 
     The others are numbered from the largest down, after `earlier`'s and after `last_number`.
+    A large graph's nodes must be in no order, and are compared by `points` if it has those.
     """
     origin = labelled_mean(graph, features)
-    members = _members(graph, features, judged)
+    members = _members(graph, features, judged, points)
     found = _described(graph, features, members, origin)
     return numbered(found, earlier, max([last_number, *(group.number for group in earlier)]))
 
@@ -118,20 +123,26 @@ def numbers_of(groups: Sequence[Group], ids: list[str]) -> np.ndarray:
     return np.array([numbers.get(id_, 0) for id_ in ids], np.int64)
 
 
-def _members(graph: Graph, features: np.ndarray, judged: Judged) -> list[np.ndarray]:
+def _members(
+    graph: Graph, features: Matrix, judged: Judged, points: Matrix | None
+) -> list[np.ndarray]:
     """The clusters, largest first."""
     if np.count_nonzero(judged.flagged) < 2:
         return []
-    from straynode.detect.clusters import cluster
+    from straynode.detect.clustering import clusters_of
 
     scores, known = np.full(len(graph), np.nan), graph.labels.copy()
     flagged = np.zeros(len(graph), bool)
     scores[judged.nodes], known[judged.nodes] = judged.scores, judged.predicted
     flagged[judged.nodes] = judged.flagged
-    nodes = _shuffled(graph, np.arange(len(graph)))
-    clusters = cluster(
-        graph.subgraph(nodes), features[nodes], scores[nodes], known[nodes], flagged[nodes]
-    )
+    if is_large(len(graph)):
+        nodes = np.arange(len(graph))
+        points = large_points(graph.texts, features) if points is None else points
+    else:
+        nodes = _shuffled(graph, np.arange(len(graph)))
+        graph = graph.subgraph(nodes)
+        points = text_points(graph.texts, features[nodes])
+    clusters = clusters_of(graph, points, scores[nodes], known[nodes], flagged[nodes])
     members = [nodes[clusters == index] for index in range(clusters.max() + 1)]
     return sorted(members, key=len, reverse=True)
 
@@ -154,19 +165,23 @@ def _some_labelled(graph: Graph) -> np.ndarray:
 
 
 def _described(
-    graph: Graph, features: np.ndarray, members: list[np.ndarray], origin: np.ndarray
+    graph: Graph, features: Matrix, members: list[np.ndarray], origin: np.ndarray
 ) -> list[Group]:
     if not members:
         return []
 
     def in_context(nodes: np.ndarray) -> np.ndarray:
-        return positions(features, nodes, graph.adjacency[nodes], origin)
+        return by_blocks(
+            lambda at: positions(features, nodes[at], graph.adjacency[nodes[at]], origin),
+            len(nodes),
+            512,
+        )
 
     labelled = _some_labelled(graph)
     others, other_texts = in_context(labelled), unit(features[labelled] - origin)
-    texts = [[graph.texts[node] for node in nodes] for nodes in members]
+    texts = [[graph.texts[node] for node in nodes[:LARGE]] for nodes in members]
     groups = []
-    for nodes, terms in zip(members, key_terms(texts, graph.texts), strict=True):
+    for nodes, terms in zip(members, key_terms(texts, graph.texts[:LARGE]), strict=True):
         points = in_context(nodes)
         centre, reach = _extent(points, others)
         ids = [graph.ids[node] for node in nodes[np.argsort(-points @ centre, kind="stable")]]
@@ -181,7 +196,7 @@ def _described(
 def _extent(members: np.ndarray, labelled: np.ndarray) -> tuple[list[float], float]:
     """Centre and reach. A member is measured against the others' centre, as a new node would be."""
     total = members.sum(axis=0, keepdims=True)
-    centre, closeness = unit(total)[0], (members * unit(total - members)).sum(axis=1)
+    centre, closeness = unit(total)[0], centre_cosines(members, total, np.ones(1, np.float32))
     least = np.quantile(labelled @ centre, 1 - LABELLED_IN_REACH)
     return centre.tolist(), float(max(np.quantile(closeness, FRINGE), least))
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from straynode.encode.cosine import cosines
 from straynode.encode.rows import Matrix
+from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED
 
 FEW, MOST_PAIRS = 3, 2_000
@@ -36,13 +36,14 @@ class LookAlikes:
         # Where no class has more, few labels are what the held-out ones stand for.
         most = FEW if sizes.max(initial=0) > 2 * FEW else 1
         few = {index: features[nodes[at : at + size]] for index, at, size in spans if size <= most}
+        pairs = pairs if few else pairs[:0]
         return cls(few, np.sort(cosines(features[nodes[pairs]], features[nodes[pairs + 1]])))
 
-    def spared(self, found: pd.DataFrame, features: Matrix) -> pd.DataFrame:
+    def spared(self, found: Arrays, features: Matrix) -> Arrays:
         """The findings, where a node that is predicted as such a class gets the higher p-value."""
         if not self.few:
             return found
-        p_values, scores = (found[name].to_numpy(copy=True) for name in ("p_value", "score"))
+        p_values, scores = (found[name].copy() for name in ("p_value", "score"))
         for index, vectors in self.few.items():
             rows = np.flatnonzero(found["predicted"] == index)
             ranks = 1 + self.usual.searchsorted((features[rows] @ vectors.T).max(axis=1), "right")
@@ -50,4 +51,4 @@ class LookAlikes:
             chances = (ranks / (2 + len(self.usual))) ** len(vectors)
             higher = chances > p_values[rows]
             p_values[rows[higher]], scores[rows[higher]] = chances[higher], -ndtri(chances[higher])
-        return found.assign(p_value=p_values, score=scores)
+        return found | {"p_value": p_values, "score": scores}

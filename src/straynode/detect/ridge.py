@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import cholesky, get_lapack_funcs
 
 from straynode.encode.cosine import unit
-from straynode.encode.rows import Matrix, by_blocks
+from straynode.encode.dots import dots
+from straynode.encode.rows import STEPS, Matrix, Rows, by_blocks, from_bytes, to_bytes
 
 LINEAR_TERM = 0.25
 PENALTY = 0.4
@@ -14,7 +15,7 @@ PENALTY = 0.4
 BALANCE = 0.75
 LANDMARKS, MOST_EXAMPLES = 2_500, 12_000
 # Every node meets every landmark, so a large graph has fewer of them, down to a floor.
-MEETINGS, FEWEST_LANDMARKS, LANDMARKS_A_CLASS = 100_000_000, 600, 20
+MEETINGS, FEWEST_LANDMARKS, LANDMARKS_A_CLASS = 100_000_000, 1_000, 20
 # Equal texts would make the landmarks' kernel singular.
 JITTER = 1e-2
 BLOCK = 512
@@ -30,11 +31,16 @@ class Ridge:
 
     def outputs(self, *parts: Matrix) -> np.ndarray:
         """A row for each query, which is a row of `parts`, side by side."""
+        in_bytes = isinstance(parts[0], Rows)
+        landmarks = np.asfortranarray(to_bytes(self.landmarks)) if in_bytes else self.landmarks
 
         def of(rows: slice) -> np.ndarray:
             queries = np.hstack([part[rows] for part in parts], dtype=np.float32)
             queries -= self.origin
-            return _kernel(unit(queries, queries), self.landmarks) @ self.coefficients
+            unit(queries, queries)
+            return (
+                _kernel(to_bytes(queries) if in_bytes else queries, landmarks) @ self.coefficients
+            )
 
         return by_blocks(of, len(parts[0]), BLOCK)
 
@@ -45,17 +51,20 @@ def fit_ridge(
     penalties: np.ndarray,
     origin: np.ndarray,
     most: int = 0,
+    in_bytes: bool = False,
 ) -> tuple[Ridge, np.ndarray]:
     """The model, and what it would give each example had that one been left out.
 
     Beyond `most` examples, by default `LANDMARKS`, the first ones stand for all (Nystrom's method).
+    For queries `in_bytes`, the examples are rounded first: the coefficients would magnify it later.
     """
     examples, most = (
         unit(examples - origin.astype(np.float32)).astype(np.float32),
         most or LANDMARKS,
     )
-    landmarks = examples[:most].copy()
-    kernel = _kernel(examples, landmarks)
+    examples = to_bytes(examples) if in_bytes else examples
+    kernel = _kernel(examples, examples[:most].copy())
+    landmarks = from_bytes(examples[:most]) if in_bytes else examples[:most].copy()
     if len(examples) <= most:
         root = _inverse_root(kernel, penalties)
         coefficients = root.T @ (root @ targets)
@@ -82,7 +91,12 @@ def classify(
     origin = np.zeros(described.shape[1]) if origin is None else origin
     targets = one_hot(labels[examples], classes)
     ridge, left_out = fit_ridge(
-        described, targets, penalties.astype(np.float32), origin, _landmarks(labels)
+        described,
+        targets,
+        penalties.astype(np.float32),
+        origin,
+        _landmarks(labels),
+        isinstance(parts[0], Rows),
     )
     outputs = ridge.outputs(*parts)
     outputs[examples] = left_out
@@ -125,7 +139,9 @@ def _inverse_root(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarra
 
 
 def _kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    cosines = left @ right.T
+    cosines = dots(left, right)
+    if left.dtype == np.int8:
+        cosines *= STEPS**-2
     kernel = np.square(cosines)
     kernel += LINEAR_TERM
     kernel *= cosines

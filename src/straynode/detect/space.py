@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from straynode.detect.blend.vectors import fit_space, text_vectors
+from straynode.detect.blend.vectors import fit_space, graph_points, graph_vectors, text_vectors
 from straynode.encode.cosine import unit
 from straynode.encode.rows import Matrix, product
 
@@ -40,6 +40,12 @@ def text_points(texts: list[str], features: np.ndarray) -> np.ndarray:
     return text_vectors(fit_space(texts, features, True), texts, features)
 
 
+def large_points(texts: list[str], features: Matrix) -> Matrix:
+    """For a large graph: the shorter vectors that a fit of `blend` has ready."""
+    space = fit_space(texts, features, True)
+    return graph_points(space, graph_vectors(space, texts, features))
+
+
 def class_sums(rows: Matrix, labels: np.ndarray, classes: int) -> np.ndarray:
     """The sum of each class's rows. Negative labels are left out."""
     return product(membership(labels, classes), rows)
@@ -66,15 +72,17 @@ def membership(labels: np.ndarray, classes: int) -> csr_array:
 
 
 def whitened(points: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.ndarray:
-    """Unit vectors in which the ways that a class's own members differ count for less.
+    """Unit vectors in which the ways that a class's own members differ count for less."""
+    return unit(points @ whitening(points, labels, shrinkage))
 
-    Every direction is taken to have `shrinkage` times the mean variance on top of its own.
-    """
+
+def whitening(points: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Every direction is taken to have `shrinkage` times the mean variance on top of its own."""
     nodes = np.flatnonzero(labels >= 0)
     nodes = nodes[:: 1 + len(nodes) // SAMPLE]
     variances, axes = np.linalg.eigh(class_scatter(points[nodes], labels[nodes])[1])
     floor = shrinkage * variances.mean() + 1e-6
-    return unit(points @ (axes * np.sqrt(floor / (variances + floor))))
+    return axes * np.sqrt(floor / (variances + floor))
 
 
 def mean_within(products: np.ndarray, sizes: np.ndarray) -> np.ndarray:

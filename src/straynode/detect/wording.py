@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from straynode.detect.hashing import hashed_counts
+from straynode.detect.hashing import WordCounter
 from straynode.text.terms import words
 
 STEM_LETTERS = 6
@@ -16,14 +16,15 @@ POWER = 4
 WEIGHTS = (0, 0.25, 0.5)
 
 
+@WordCounter
+def _stem_counts(piece: str) -> set[str]:
+    found = words(piece.replace("_", " "))
+    return {word.removesuffix("s")[:STEM_LETTERS] if len(word) > 3 else word for word in found}
+
+
 def word_presence(texts: Sequence[str]) -> csr_array:
     """Ones at the hashes of each text's words, cut short so that their forms fall together."""
-
-    def stems(piece: str) -> set[str]:
-        found = words(piece.replace("_", " "))
-        return {word.removesuffix("s")[:STEM_LETTERS] if len(word) > 3 else word for word in found}
-
-    presence = hashed_counts(texts, stems)
+    presence = _stem_counts(texts)
     presence.data[:] = 1
     return presence
 

@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from straynode.encode.layout import Layout, read_layout, settings_in
 from straynode.encode.progress import counted
+from straynode.encode.runtime import session
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.tokens import FileReader, has_plain_tokenizer
 from straynode.errors import InputError
@@ -37,7 +38,6 @@ MOST_BYTES = 2 * 10**9
 BATCH_TOKENS = 256
 # They merge operators into ones that are slower on a CPU.
 SLOWER_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
-ERRORS_ONLY = 3
 
 
 def is_plain_bert(layout: Layout) -> bool:
@@ -78,7 +78,9 @@ class BertEncoder:
             )
         self.reader = FileReader(layout)
         with loading(spec.model):
-            self.session = _session(_converted(layout.body, int8=spec.precision == "int8"))
+            self.session = session(
+                _converted(layout.body, int8=spec.precision == "int8"), SLOWER_FUSIONS
+            )
             # The vocabulary's table is most of a model, and stays on disk.
             file = safe_open(layout.body / WEIGHTS, "numpy")
             self.words = file.get_slice(WORDS)
@@ -125,21 +127,6 @@ def thread_count() -> int:
     from joblib import cpu_count  # which heeds a container's quota
 
     return cpu_count()
-
-
-def runtime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or its builds report their use to Microsoft
-    import onnxruntime
-
-    return onnxruntime
-
-
-def _session(graph: bytes) -> Any:
-    options = runtime().SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, ERRORS_ONLY
-    return runtime().InferenceSession(
-        graph, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
-    )
 
 
 def _converted(body: Path, *, int8: bool) -> bytes:

@@ -30,11 +30,11 @@ class Rows:
         return len(self), self.stored.shape[1]
 
     def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
-        found = self.stored[rows if self.order is None else self.order[rows]]
-        if found.dtype == np.int8:
-            found = found.astype(np.float32)
-            found *= 1 / STEPS
-        return found
+        found = self.as_stored(rows)
+        return from_bytes(found) if found.dtype == np.int8 else found
+
+    def as_stored(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self.stored[rows if self.order is None else self.order[rows]]
 
 
 Matrix: TypeAlias = np.ndarray | Rows
@@ -72,7 +72,22 @@ def compact(make: Callable[[slice], np.ndarray], count: int, size: int = BLOCK) 
 
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
-    return np.rint(STEPS * vectors).clip(-STEPS, STEPS).astype(np.int8)
+    steps = STEPS * vectors
+    return np.rint(steps, out=steps).clip(-STEPS, STEPS, out=steps).astype(np.int8)
+
+
+def from_bytes(stored: np.ndarray) -> np.ndarray:
+    return np.multiply(stored, 1 / STEPS, dtype=np.float32)
+
+
+def is_in_bytes(matrix: Matrix) -> bool:
+    return isinstance(matrix, Rows) and matrix.stored.dtype == np.int8
+
+
+def bytes_of(matrix: Matrix, rows: np.ndarray | slice) -> np.ndarray:
+    if isinstance(matrix, Rows) and is_in_bytes(matrix):
+        return matrix.as_stored(rows)
+    return to_bytes(matrix[rows])
 
 
 def product(weights: csr_array, matrix: Matrix) -> np.ndarray:

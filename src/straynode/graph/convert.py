@@ -28,9 +28,13 @@ ATTRIBUTES = {
 }
 
 
+class Lists(dict[str, list[Any]]):
+    """Serves as a data frame of these columns, which for one row takes longer than scoring it."""
+
+
 def to_graph(
     nodes: Any,
-    edges: pd.DataFrame | None = None,
+    edges: pd.DataFrame | Lists | None = None,
     options: TableOptions | None = None,
     *,
     texts: Any = None,
@@ -53,7 +57,7 @@ def to_graph(
     links = [no_rows("edges", edge_columns(options))]
     if edges is not None:
         links.append(frame_columns("the edges data frame", edges, edge_columns(options)))
-    if isinstance(nodes, pd.DataFrame):
+    if isinstance(nodes, pd.DataFrame | Lists):
         if named := [name for name, value in beside.items() if value is not None]:
             raise InputError(f"`{named[0]}` goes with a graph object; a data frame has columns")
         wanted = node_columns(options, labelled=base is None)
@@ -78,8 +82,17 @@ def to_graph(
     return assemble(table, links, options.model_copy(update=changes), base)
 
 
-def frame_columns(source: str, frame: pd.DataFrame, wanted: Wanted) -> Columns:
+def frame_columns(source: str, frame: pd.DataFrame | Lists, wanted: Wanted) -> Columns:
     """Rows are counted from 0, as `iloc` does. A named index serves as a column."""
+    if isinstance(frame, Lists):
+        if not any(frame.values()):
+            return no_rows(source, wanted)
+        columns = [
+            [None if pd.isna(cell) is True else cell for cell in cells] for cells in frame.values()
+        ]
+        return take_columns(
+            source, list(frame), columns.__getitem__, np.arange(len(columns[0])), wanted
+        )
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{source} is of type {type(frame).__name__}, not a pandas DataFrame")
     if frame.empty:

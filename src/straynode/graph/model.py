@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from straynode.files import read_arrays, read_json, write_arrays, write_json
+from straynode.graph.stored import read_nodes, write_nodes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,7 +41,7 @@ class Graph:
 
     @cached_property
     def position(self) -> dict[str, int]:
-        return {id_: node for node, id_ in enumerate(self.ids)}
+        return dict(zip(self.ids, range(len(self)), strict=True))
 
     @property
     def degrees(self) -> np.ndarray:
@@ -71,14 +72,17 @@ class Graph:
     def save(self, folder: Path) -> None:
         years = {} if self.years is None else {"years": self.years}
         write_json(folder / "classes.json", self.classes)
-        write_json(folder / "nodes.json", {"ids": self.ids, "texts": self.texts}, indent=None)
-        arrays = {"labels": self.labels, "edges": self.edges} | years
+        starts = write_nodes(folder / "nodes.json", self.ids, self.texts)
+        arrays = {"labels": self.labels, "edges": self.edges, "text_starts": starts} | years
         write_arrays(folder / "graph.safetensors", arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        fields = read_json(folder / "nodes.json") | read_arrays(folder / "graph.safetensors")
-        return cls(classes=read_json(folder / "classes.json"), **fields)
+    def load(cls, folder: Path, *, lazily: bool = False) -> Self:
+        """With `lazily`, a large graph's texts are read as they are needed."""
+        arrays = read_arrays(folder / "graph.safetensors")
+        starts = arrays.pop("text_starts", None)
+        ids, texts = read_nodes(folder / "nodes.json", starts if lazily else None)
+        return cls(ids, texts, classes=read_json(folder / "classes.json"), **arrays)
 
 
 def undirected(pairs: np.ndarray) -> np.ndarray:

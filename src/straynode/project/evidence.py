@@ -167,3 +167,8 @@ def _weighed(weights: Mapping[str, tuple[float, ...]], terms: Terms, turn: int) 
 def likeliest(chances: np.ndarray, at_least: float = 0) -> np.ndarray:
     """Each row's largest column, or -1 if none is above `at_least`."""
     return np.pad(chances, ((0, 0), (1, 0)), constant_values=at_least).argmax(axis=1) - 1
+
+
+def runner_up(chances: np.ndarray) -> np.ndarray:
+    is_first = np.arange(chances.shape[1]) == likeliest(chances)[:, None]
+    return likeliest(np.where(is_first, 0, chances))

@@ -5,18 +5,18 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from straynode.detect.fitting import Reviewed
 from straynode.detect.groups import Group, name_from, numbered
 from straynode.errors import InputError
+from straynode.files import Arrays
 from straynode.fingerprint import fingerprint, hash_bytes
 from straynode.graph.columns import show
 from straynode.graph.model import UNLABELLED, Graph
 from straynode.project import audit, learner
 from straynode.project.database import VECTOR
 from straynode.project.detector.cleaning import changed_texts
-from straynode.project.detector.review import Review
+from straynode.project.detector.review import Review, outcomes
 from straynode.project.detector.saved import SavedDetector
 from straynode.project.log import LLM
 from straynode.project.state import State
@@ -48,15 +48,23 @@ class Fit:
         return self.saved.review()
 
     @cached_property
-    def by_node(self) -> pd.DataFrame:
-        """A row for each node, with no score, p-value or group where it was not judged."""
-        flags = self.review.flags.set_index("id").reindex(self.saved.graph.ids)
-        flags["flagged"] = flags["flagged"].eq(True)
-        return flags.reset_index(drop=True)
+    def by_node(self) -> Arrays:
+        """An entry for each node, with no score, p-value or group where it was not judged."""
+        saved = self.saved
+        found, columns = outcomes(saved.graph, saved.fitted, saved.rate, saved.groups), {}
+        for name, none in {
+            "score": np.nan,
+            "p_value": np.nan,
+            "flagged": False,
+            "group": 0,
+        }.items():
+            columns[name] = np.full(len(saved.graph), none)
+            columns[name][found["node"]] = found[name]
+        return columns
 
     @property
     def is_calibrated(self) -> bool:
-        return bool(self.by_node["p_value"].notna().any())
+        return not np.isnan(self.by_node["p_value"]).all()
 
 
 def lesson_of(state: State) -> Lesson:

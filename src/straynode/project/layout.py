@@ -25,7 +25,13 @@ class Layout:
     node's lacks to that. `words` has a column for each word, with ones at the texts that have it.
     """
 
-    def __init__(self, features: np.ndarray, adjacency: csr_array, texts: list[str]) -> None:
+    def __init__(
+        self,
+        features: np.ndarray,
+        adjacency: csr_array,
+        texts: list[str],
+        points: np.ndarray | None = None,
+    ) -> None:
         # Users who bring their own vectors need not have texts.
         keys = (
             text.strip() or vector.tobytes() for text, vector in zip(texts, features, strict=True)
@@ -39,7 +45,11 @@ class Layout:
         self.degrees = adjacency.sum(axis=1)
         damped = scaled(adjacency, np.ones_like(self.degrees), self.degrees.clip(1) ** -HUB_POWER)
         self.by_links = _averaging(damped)
-        self.features, self.points = features, text_points(texts, features)
+        self.features, self.points = (
+            features,
+            text_points(texts, features) if points is None else points,
+        )
+        self.mean_text = features.mean(axis=0)
         self.words = word_presence(texts).tocsc()
         self.points[self.is_blank] = 0
         self.points[self.is_blank] = unit(self.by_links[self.is_blank] @ self.points)

@@ -7,7 +7,7 @@ import numpy as np
 
 from straynode.encode.cosine import unit
 from straynode.graph.model import UNLABELLED
-from straynode.project.evidence import Evidence, likeliest
+from straynode.project.evidence import Evidence, likeliest, runner_up
 from straynode.project.layout import Layout
 
 # Beside a class's index and UNLABELLED, a node's label may be one of these verdicts.
@@ -64,15 +64,12 @@ class Learner(Layout):
         copies = (texts[self.originals] >= 0) & (labels < 0) & ~self.is_blank
         chances[copies] = np.eye(classes + 2)[texts[self.originals[copies]]]
         chances, unseen = chances[:, :classes], chances[:, -1]
-        first, second = likeliest(chances), chances.copy()
-        np.put_along_axis(second, first.clip(0)[:, None][:, :classes], 0, axis=1)
-        confidence = chances.max(axis=1, initial=0)
-        return Beliefs(labels, chances, unseen, first, confidence, likeliest(second))
+        first, confidence = likeliest(chances), chances.max(axis=1, initial=0)
+        return Beliefs(labels, chances, unseen, first, confidence, runner_up(chances))
 
     def _named(self, names: np.ndarray, free: np.ndarray) -> np.ndarray:
         """Shares of a label. A name that is the mean text says nothing, and gets none."""
-        mean = self.features.mean(axis=0)
-        directions = unit(names - mean).astype(np.float32)
+        directions = unit(names - self.mean_text).astype(np.float32)
         given = np.flatnonzero(np.square(directions).sum(axis=1) > 0.5)
         shares, nodes = np.zeros((len(free), len(names)), np.float32), np.flatnonzero(free)
         if not len(given) or not len(nodes):

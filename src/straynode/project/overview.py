@@ -10,6 +10,7 @@ from straynode.errors import InputError
 from straynode.graph.columns import counted, fold
 from straynode.graph.model import UNLABELLED
 from straynode.project import audit, learner, queue
+from straynode.project.evidence import likeliest
 from straynode.project.log import FILE, LLM, OTHER, REVIEWER, UNDOABLE, Log
 from straynode.project.scene import Scene
 from straynode.project.state import State, digest
@@ -81,16 +82,16 @@ def classes(scene: Scene) -> pd.DataFrame:
 
     columns = {"class": pd.array(state.classes, "string"), "labelled": state.sizes}
     columns |= {by: count(state.labels[state.origins == by]) for by in (FILE, REVIEWER, LLM)}
-    columns["predicted"] = count(scene.beliefs.predicted[~state.is_labelled & ~scene.flagged])
+    columns["predicted"] = count(scene.predicted[~state.is_labelled & ~scene.flagged])
     return pd.DataFrame(columns | {"new": _are_new(state)})
 
 
 def groups(scene: Scene) -> pd.DataFrame:
     rows = []
-    for group in scene.fit.review.groups:
+    for group in scene.fit.saved.groups:
         if len(nodes := np.flatnonzero(scene.groups == group.number)):
-            likeliest = np.bincount(1 + scene.beliefs.predicted[nodes]).argmax() - 1
-            suggested = scene.state.classes[likeliest] if likeliest >= 0 else None
+            usual = np.bincount(1 + likeliest(scene.chances(nodes))).argmax() - 1
+            suggested = scene.state.classes[usual] if usual >= 0 else None
             rows.append(
                 [group.number, group.name, len(nodes), group.terms, group.typical, suggested]
             )
@@ -107,12 +108,12 @@ def node(scene: Scene, place: int) -> dict[str, Any]:
     shown = linked[np.argsort(~state.is_labelled[linked], kind="stable")[:NEIGHBOURS_SHOWN]]
     nearest = queue.nearest_labelled(scene, [place])[0]
     own, *others = records(scene.table(np.array([place, *nearest, *shown], np.int64)))
-    chances = scene.beliefs.chances[place]
-    likeliest = np.argsort(-chances, kind="stable")[:CLASSES_SHOWN]
+    chances = scene.chances([place])[0]
+    order = np.argsort(-chances, kind="stable")[:CLASSES_SHOWN]
     return own | {
         "skipped": bool(state.labels[place] == learner.SKIPPED),
         "suggestions": [
-            {"class": state.classes[code], "confidence": float(chances[code])} for code in likeliest
+            {"class": state.classes[code], "confidence": float(chances[code])} for code in order
         ],
         "nearest": others[: len(nearest)],
         "neighbours": others[len(nearest) :],
@@ -127,7 +128,7 @@ def search(scene: Scene, query: str, label: str | None, limit: int) -> pd.DataFr
     allowed = np.ones(len(state.graph), bool)
     if label is not None:
         code = learner.OTHER if fold(label) == OTHER else state.code(label)
-        allowed = np.where(state.is_labelled, state.labels, scene.beliefs.predicted) == code
+        allowed = np.where(state.is_labelled, state.labels, scene.predicted) == code
     words, texts = fold(query).split(), state.nodes.folded_texts
     exact = state.nodes.index.get(query.strip(), -1)
     found = [
@@ -152,7 +153,14 @@ def history(log: Log) -> pd.DataFrame:
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as JSON can hold them, with None for what is missing."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    columns = {str(name): values.tolist() for name, values in table.items()}
+    return [
+        {
+            name: None if pd.isna(cell) is True else cell
+            for name, cell in zip(columns, row, strict=True)
+        }
+        for row in zip(*columns.values(), strict=True)
+    ]
 
 
 def _are_new(state: State) -> np.ndarray:

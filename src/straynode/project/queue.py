@@ -1,19 +1,21 @@
 """What to review next, as a table with all that a reviewer needs to answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from straynode.detect.ridge import small_classes_first
 from straynode.encode.cosine import exact_nearest, unit
 from straynode.errors import InputError
+from straynode.project.detector.labelled import LABELS_SEARCHED, NEAREST
 from straynode.project.detector.review import excerpt
-from straynode.project.learner import NO_CLASS
+from straynode.project.evidence import likeliest
 from straynode.project.log import FILE, LLM
 from straynode.project.picking import Pick, pick
 from straynode.project.scene import Scene
 
-NEAREST = 3
 LABELLED_BY = {FILE: "in the file", LLM: "by the LLM"}
 
 
@@ -22,20 +24,22 @@ def most_instructive(scene: Scene, count: int, taken: Sequence[int]) -> list[Pic
     given = {node: state.log.skips[state.graph.ids[node]] for node in state.skipped}
     given |= state.verdicts
     reviewed = np.array(sorted(given, key=lambda node: given[node].step.number), np.int64)
-    scores = scene.fit.by_node["score"].to_numpy(float)
-    return pick(
-        scene.learner,
-        scene.beliefs,
+    focus = scene.focus
+    scores = scene.fit.by_node["score"][focus.nodes]
+    picks = pick(
+        focus.learner,
+        focus.beliefs,
         state.classes,
         count,
-        reviewed=reviewed,
+        reviewed=focus.places_of(reviewed),
         scores=scores if np.isfinite(scores).any() else None,
-        taken=taken,
+        taken=focus.places_of(np.array(taken, np.int64)).tolist(),
     )
+    return [replace(each, node=int(focus.nodes[each.node])) for each in picks]
 
 
 def at_random(scene: Scene, nodes: Sequence[int]) -> list[Pick]:
-    return [Pick(node, int(scene.beliefs.predicted[node]), "Drawn at random.") for node in nodes]
+    return _suggested(scene, nodes, ["Drawn at random."] * len(nodes))
 
 
 def probably_wrong(scene: Scene) -> list[Pick]:
@@ -56,7 +60,7 @@ def members(scene: Scene, group: int) -> np.ndarray:
     if not len(nodes):
         numbers = ", ".join(map(str, np.unique(scene.groups[scene.groups > 0]))) or "none"
         raise InputError(f"there is no group {group} with an unlabelled node; groups: {numbers}")
-    points = scene.learner.points[nodes]
+    points = scene.points(nodes)
     closeness = (points * unit(points.sum(axis=0) - points)).sum(axis=1)
     return nodes[np.argsort(closeness, kind="stable")]
 
@@ -64,15 +68,18 @@ def members(scene: Scene, group: int) -> np.ndarray:
 def least_typical(scene: Scene, group: int) -> list[Pick]:
     nodes = members(scene, group).tolist()
     reason = "Number {} of the {:,} members of group {}, counted from the least typical."
-    return [
-        Pick(node, int(scene.beliefs.predicted[node]), reason.format(place, len(nodes), group))
-        for place, node in enumerate(nodes, 1)
-    ]
+    reasons = [reason.format(place + 1, len(nodes), group) for place in range(len(nodes))]
+    return _suggested(scene, nodes, reasons)
+
+
+def _suggested(scene: Scene, nodes: Sequence[int], reasons: list[str]) -> list[Pick]:
+    return list(map(Pick, nodes, likeliest(scene.chances(nodes)).tolist(), reasons))
 
 
 def nearest_labelled(scene: Scene, nodes: Sequence[int]) -> list[list[int]]:
     """For each node, the other nodes of a class that have the most similar texts."""
-    pool = np.flatnonzero(scene.state.labels >= 0)
+    labels, focus = scene.state.labels, scene.focus.nodes
+    pool = np.union1d(focus[labels[focus] >= 0], small_classes_first(labels)[:LABELS_SEARCHED])
     if not len(pool):
         return [[] for _ in nodes]
     rows = pool[exact_nearest(scene.features[pool], scene.features[list(nodes)], NEAREST + 1)]
@@ -82,17 +89,16 @@ def nearest_labelled(scene: Scene, nodes: Sequence[int]) -> list[list[int]]:
 def as_table(scene: Scene, picks: Sequence[Pick]) -> pd.DataFrame:
     state, nodes = scene.state, [each.node for each in picks]
     known = scene.table(np.array(nodes, np.int64))
-    chances = scene.beliefs.chances
+    suggested = [each.suggested for each in picks]
+    # `NO_CLASS` finds the last column.
+    chances = np.pad(scene.chances(nodes), ((0, 0), (0, 1)), constant_values=np.nan)
     columns = {
         "id": known["id"],
         "label": pd.array([""] * len(picks), "string"),
-        "suggested_class": scene.class_names([each.suggested for each in picks]),
+        "suggested_class": scene.class_names(suggested),
         "text": known["text"],
         "why": pd.array([each.reason for each in picks], "string"),
-        "confidence": np.array(
-            [np.nan if e.suggested == NO_CLASS else chances[e.node, e.suggested] for e in picks],
-            float,
-        ).round(3),
+        "confidence": chances[range(len(picks)), suggested].astype(float).round(3),
         "present_label": known["label"],
         "group": known["group"],
     }

@@ -10,6 +10,7 @@ from straynode.errors import InputError, suggestion
 from straynode.fingerprint import fingerprint, hash_bytes
 from straynode.graph.columns import fold, show
 from straynode.graph.model import UNLABELLED, Graph, undirected
+from straynode.graph.stored import amended
 from straynode.project import learner
 from straynode.project.database import Transaction
 from straynode.project.detector.saved import SavedDetector
@@ -36,7 +37,7 @@ class Nodes:
     def read(cls, base: SavedDetector, identity: str, log: Log, transaction: Transaction) -> Self:
         """An added node that the files now hold is the files'. Edges to absent nodes lie idle."""
         graph, batches = base.graph, {step.number for step in log.standing("add")}
-        index = {id_: node for node, id_ in enumerate(graph.ids)}
+        index = dict(graph.position) if batches else graph.position
         texts, years, vectors = [], [], []
         for step, id_, text, year, vector in transaction.rows("nodes"):
             if step in batches and id_ not in index:
@@ -49,8 +50,7 @@ class Nodes:
             for step, source, target in transaction.rows("edges")
             if step in batches and source in index and target in index
         ]
-        if base.originals:
-            graph = replace(graph, texts=list(map(base.original_text, range(len(graph)))))
+        graph = replace(graph, texts=amended(graph.ids, graph.texts, base.originals))
         if texts or pairs:
             graph = replace(
                 graph,

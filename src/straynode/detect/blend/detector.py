@@ -1,6 +1,7 @@
 """Fits `blend`, scores new nodes one by one, and holds labels out through the same code."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from straynode.detect.task import Arrivals, Outliers, Scores
 from straynode.encode.rows import Matrix
 from straynode.errors import InputError
 from straynode.graph.model import UNLABELLED, Graph
+from straynode.threads import side_by_side
 
 PARTS = (*WEIGHTS, "words", "links", "link_trust", "smoothing", "filling", "check")
 # What a new node's text says travels this far along links among new nodes.
@@ -122,15 +124,17 @@ class Learning:
         """One model judges every node. Each fold's only says how known nodes score."""
         labels = self.graph.labels
         sampling = self.check(labels, reviewed)
-        model, scores = self.learn(labels, sampling)
-        held_scores, held_outputs = [], []
-        for fold in folds:
+
+        def blind(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
             fewer = labels.copy()
             fewer[fold.held] = UNLABELLED
             kept = 1 - len(fold.held) / np.count_nonzero(labels != UNLABELLED)
-            blind, found = self.learn(fewer, replace(sampling, chance=kept * sampling.chance))
-            held_scores.append(self._by_standing(blind, found, fold.held))
-            held_outputs.append(_evidence(found, fold.held).outputs)
+            model, found = self.learn(fewer, replace(sampling, chance=kept * sampling.chance))
+            return self._by_standing(model, found, fold.held), _evidence(found, fold.held).outputs
+
+        fits = [partial(self.learn, labels, sampling), *(partial(blind, fold) for fold in folds)]
+        (model, scores), *held = side_by_side(*fits)
+        held_scores, held_outputs = zip(*held, strict=True)
         return Attempt(
             evidence=_evidence(scores),
             sampling=sampling,

@@ -6,19 +6,21 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from straynode.detect.hashing import hashed_counts
+from straynode.detect.hashing import WordCounter
 from straynode.encode.cosine import unit
-from straynode.encode.rows import Matrix, by_blocks, compact
+from straynode.encode.rows import Matrix, by_blocks, compact, is_large
 from straynode.files import Arrays
 
 SAMPLE = 20_000
 VOCABULARY = 20_000
 TOPICS = 128
-AXES = 192
+AXES, AXES_IF_LARGE = 192, 96
 WORD_SHARE = 0.45
 ENOUGH_WORDS = 20
 TEXTS_AT_ONCE = 10_000
 WORD = re.compile(r"\w\w+")
+
+_word_counts = WordCounter(lambda piece: WORD.findall(piece.lower()))
 
 
 def fit_space(texts: list[str], features: Matrix, with_words: bool) -> Arrays:
@@ -44,7 +46,8 @@ def fit_space(texts: list[str], features: Matrix, with_words: bool) -> Arrays:
     # In order, words are quicker to look up.
     order = np.argsort(space["words"])
     space |= {name: space[name][order] for name in ("words", "rarity", "topics")}
-    return space | {"axes": np.linalg.eigh(vectors.T @ vectors)[1][:, -AXES:].copy()}
+    axes = AXES_IF_LARGE if is_large(len(texts)) else AXES
+    return space | {"axes": np.linalg.eigh(vectors.T @ vectors)[1][:, -axes:].copy()}
 
 
 def text_vectors(space: Arrays, texts: list[str], features: Matrix) -> np.ndarray:
@@ -56,12 +59,13 @@ def graph_vectors(space: Arrays, texts: list[str], features: Matrix) -> Matrix:
     return compact(partial(_vectors, space, texts, features), len(texts), TEXTS_AT_ONCE)
 
 
+def graph_points(space: Arrays, vectors: Matrix) -> Matrix:
+    """Unit vectors along the leading axes, among which similar texts are searched."""
+    return compact(lambda rows: unit(vectors[rows] @ space["axes"]), len(vectors))
+
+
 def _vectors(space: Arrays, texts: list[str], features: Matrix, rows: slice) -> np.ndarray:
     return _joined(space, _tfidf(space, _word_counts(texts[rows])), features[rows])
-
-
-def _word_counts(texts: list[str]) -> csr_array:
-    return hashed_counts(texts, lambda piece: WORD.findall(piece.lower()))
 
 
 def _tfidf(space: Arrays, counts: csr_array) -> csr_array:

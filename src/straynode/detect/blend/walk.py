@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from straynode.detect.blend.vectors import fit_space, graph_vectors, text_vectors
+from straynode.detect.blend.vectors import fit_space, graph_points, graph_vectors, text_vectors
 from straynode.detect.ridge import one_hot, small_classes_first
 from straynode.encode.cosine import unit
 from straynode.encode.rows import Matrix, Rows, by_blocks, compact, product, to_bytes
@@ -28,7 +29,7 @@ NEW_BY_TEXT = 0.3
 AGREEMENTS, MOST_LINK_SHARE = (0.15, 0.95), 0.8
 AGREEMENT_SAMPLE = 20_000
 CONTEXT_STEPS, CONTEXT_RESTART, CONTEXT_LENGTH = 3, 0.1, 0.8
-ROWS_AT_ONCE, COLUMNS_AT_ONCE = 65_536, 16
+ROWS_AT_ONCE, COLUMNS_AT_ONCE = 65_536, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class Ground:
     def of(cls, graph: Graph, features: Matrix, without: str = "") -> tuple[Self, Nodes]:
         space = fit_space(graph.texts, features, without != "words")
         vectors = graph_vectors(space, graph.texts, features)
-        points = compact(lambda rows: unit(vectors[rows] @ space["axes"]), len(graph))
+        points = graph_points(space, vectors)
         index = TextIndex.of(points)
         # Fewer in a small graph, where they would reach across whole classes.
         count = min(NEIGHBOURS, math.isqrt(len(graph)))
@@ -107,7 +108,8 @@ class Ground:
     def place(self, texts: list[str], features: np.ndarray, links: csr_array) -> Nodes:
         """New nodes. `links` has a row for each, and a column for each fitted node."""
         vectors = text_vectors(self.space, texts, features)
-        points = unit(vectors @ self.space["axes"])
+        # In double precision, or the other texts of a batch could change which way a byte rounds.
+        points = unit(vectors @ self._axes).astype(np.float32)
         return self._linked(
             features, vectors, points, *self.index.search(points, self.neighbours), links
         )
@@ -146,6 +148,10 @@ class Ground:
         starts = np.arange(0, similar.size + 1, self.neighbours, np.int32)
         to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
         return (scaled(links, own * a_link) + to_texts).astype(np.float32, copy=False)
+
+    @cached_property
+    def _axes(self) -> np.ndarray:
+        return self.space["axes"].astype(float)
 
     def _linked(
         self,

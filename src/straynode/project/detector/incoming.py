@@ -14,7 +14,7 @@ import pandas as pd
 from straynode.errors import InputError
 from straynode.graph.assemble import Checks
 from straynode.graph.columns import fold
-from straynode.graph.convert import ATTRIBUTES, to_graph
+from straynode.graph.convert import ATTRIBUTES, Lists, to_graph
 from straynode.graph.formats import TABLE_SUFFIXES
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
@@ -76,6 +76,9 @@ def read_incoming(
     else:
         if isinstance(nodes, Sequence | np.ndarray | pd.Series):
             nodes = _listed(list(nodes), base)
+            # Labels and the user's own vectors are read from a data frame.
+            if whole or saved.reading.encoder is None:
+                nodes = pd.DataFrame(nodes, dtype=object)
         if isinstance(edges, list | tuple | np.ndarray):
             edges = _paired(edges)
         table = _with_usual_names(table, nodes, edges, set(options))
@@ -85,20 +88,22 @@ def read_incoming(
     return Incoming(base, extended, checks, table, own, ids, nodes)
 
 
-def _listed(items: list[Any], base: Graph) -> pd.DataFrame:
+def _listed(items: list[Any], base: Graph) -> Lists | pd.DataFrame:
     """Texts, or mappings such as a JSON request has."""
     if all(isinstance(item, dict) for item in items):
+        if items and all(item.keys() == {"id", "text"} for item in items):
+            return Lists({name: [item[name] for item in items] for name in ("id", "text")})
         return pd.DataFrame(items, dtype=object)
     if not all(isinstance(item, str) for item in items):
         raise InputError("a list of nodes must hold texts, or mappings with `id` and `text`")
     free = (id_ for number in count(1) if (id_ := f"new-{number}") not in base.position)
-    return pd.DataFrame({"id": list(islice(free, len(items))), "text": items}, dtype=object)
+    return Lists(id=list(islice(free, len(items))), text=items)
 
 
-def _paired(edges: Any) -> pd.DataFrame:
+def _paired(edges: Any) -> Lists:
     if not all(isinstance(pair, list | tuple | np.ndarray) and len(pair) == 2 for pair in edges):
         raise InputError("a list of edges must hold pairs of ids")
-    return pd.DataFrame(list(edges), columns=["source", "target"], dtype=object)
+    return Lists(source=[pair[0] for pair in edges], target=[pair[1] for pair in edges])
 
 
 def _with_usual_names(table: TableOptions, nodes: Any, edges: Any, given: set[str]) -> TableOptions:
@@ -112,8 +117,9 @@ def _with_usual_names(table: TableOptions, nodes: Any, edges: Any, given: set[st
         "target_column": edges,
     }
     for key, frame in keys.items():
-        if isinstance(frame, pd.DataFrame) and key not in given and getattr(table, key):
-            header = {fold(str(name)) for name in (*frame.columns, *frame.index.names)}
+        if isinstance(frame, pd.DataFrame | Lists) and key not in given and getattr(table, key):
+            names = frame if isinstance(frame, Lists) else (*frame.columns, *frame.index.names)
+            header = {fold(str(name)) for name in names}
             own, common = (set(map(fold, np.atleast_1d(getattr(of, key)))) for of in (table, usual))
             if not own <= header and common <= header:
                 changes[key] = getattr(usual, key)

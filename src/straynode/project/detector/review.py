@@ -2,32 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from straynode.detect.basis import Basis
 from straynode.detect.conformal import flag
-from straynode.detect.copies import SET_APART, Copies
+from straynode.detect.copies import SET_APART
 from straynode.detect.fitting import Fitted
 from straynode.detect.groups import Group, Judged, find_groups, numbers_of
-from straynode.detect.ridge import small_classes_first
 from straynode.detect.spec import Rate
-from straynode.encode.cosine import exact_nearest
-from straynode.files import atomic, read_json, write_json
+from straynode.encode.rows import picked
+from straynode.files import Arrays, atomic, read_json, write_json
 from straynode.graph.model import UNLABELLED, Graph
+from straynode.project.detector.labelled import NEAREST, Labelled
 
 COLUMNS = (
     *("id", "flagged", "score", "p_value", "predicted_class", "group", "group_name", "signal"),
     *("nearest_1", "nearest_2", "nearest_3", "nearest_classes", "excerpt"),
     *("confidence", "runner_up"),
 )
-NEAREST = 3
-LABELS_SEARCHED = 10_000
 EXCERPT_CHARACTERS = 200
+STRING = pd.StringDtype()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Review:
     def save(self, folder: Path) -> None:
         with atomic(folder / "flags.parquet") as scratch:
             self.flags.to_parquet(scratch, index=False)
-        groups = [asdict(group) for group in self.groups]
+        groups = list(map(vars, self.groups))
         saved = {"rate": self.rate.model_dump(), "groups": groups, "basis": asdict(self.basis)}
         write_json(folder / "review.json", saved)
 
@@ -60,36 +58,11 @@ class Review:
         return cls(flags, groups, Rate(**saved["rate"]), Basis(**saved["basis"]))
 
 
-@dataclass(frozen=True, eq=False)
-class NearestLabels:
-    """The labelled texts that a flag is explained by: one of each set of copies."""
-
-    graph: Graph
-    features: np.ndarray
-    copies: Copies
-
-    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
-        """For each query the nodes with the most similar texts, nearest first."""
-        nodes, vectors = self._pool
-        if not len(nodes):
-            return np.empty((len(queries), 0), np.int64)
-        return nodes[exact_nearest(vectors, queries, count)]
-
-    @cached_property
-    def _pool(self) -> tuple[np.ndarray, np.ndarray]:
-        labels, place = self.graph.labels, self.copies.place
-        labelled = np.flatnonzero((labels != UNLABELLED) & (place != SET_APART))
-        ids = np.array([self.graph.ids[node] for node in labelled.tolist()], object)
-        is_copy = self.copies.originals[place[labelled]] != labelled
-        labelled = labelled[np.lexsort([ids.argsort().argsort(), is_copy])]
-        nodes = labelled[np.unique(place[labelled], return_index=True)[1]]
-        nodes = nodes[small_classes_first(labels[nodes])[:LABELS_SEARCHED]]
-        return nodes, self.features[nodes]
-
-
-def flagged_among(findings: pd.DataFrame, rate: Rate) -> np.ndarray:
+def flagged_among(findings: pd.DataFrame | Arrays, rate: Rate) -> np.ndarray:
     """Copies count once towards a false-discovery rate, and nodes with no p-value not at all."""
-    p_values, places = findings["p_value"].to_numpy(), findings["place"].to_numpy()
+    p_values, places = np.asarray(findings["p_value"]), np.asarray(findings["place"])
+    if rate.fdr is None:
+        return flag(p_values, rate)
     judged, flagged = ~np.isnan(p_values), np.zeros(len(p_values), bool)
     _, firsts, sets = np.unique(places[judged], return_index=True, return_inverse=True)
     flagged[judged] = flag(p_values[judged][firsts], rate)[sets]
@@ -112,62 +85,70 @@ def group_nodes(
     rows = rows[rows["place"] != SET_APART].drop_duplicates("place").sort_values("place")
     rows = rows[once.labels[rows["place"]] == UNLABELLED]
     judged = Judged(*(rows[name].to_numpy() for name in ("place", "score", "predicted", "flagged")))
-    return find_groups(once, features[fitted.copies.originals], judged, earlier, last_number)
+    vectors = picked(features, fitted.copies.originals)
+    return find_groups(once, vectors, judged, earlier, last_number, fitted.points)
+
+
+def outcomes(graph: Graph, fitted: Fitted, rate: Rate, groups: list[Group]) -> Arrays:
+    """The findings, with whether each node is `flagged`, and its `group` or 0.
+
+    A copy is in its original's group.
+    """
+    found = {str(name): values.to_numpy() for name, values in fitted.findings.items()}
+    numbers = numbers_of(groups, graph.ids)[fitted.copies.originals]
+    group = np.append(numbers, 0)[fitted.copies.place[found["node"]]]
+    return found | {"flagged": flagged_among(found, rate), "group": group}
 
 
 def review(
     graph: Graph, features: np.ndarray, fitted: Fitted, rate: Rate, groups: list[Group]
 ) -> Review:
-    """The unlabelled nodes, flagged at `rate`. A copy is in its original's group."""
-    copies, nodes = fitted.copies, fitted.findings["node"].to_numpy()
-    numbers = numbers_of(groups, [graph.ids[node] for node in copies.originals.tolist()])
-    found = fitted.findings.assign(group=np.append(numbers, 0)[copies.place[nodes]])
-    ids, texts = ([column[node] for node in nodes.tolist()] for column in (graph.ids, graph.texts))
-    flagged = flagged_among(found, rate)
-    labelled = NearestLabels(graph, features, copies)
-    flags = queue(found, ids, texts, flagged, features[nodes[flagged]], labelled, groups)
-    return Review(flags, groups, rate, fitted.basis)
+    """The unlabelled nodes, flagged at `rate`."""
+    found = outcomes(graph, fitted, rate, groups)
+    nodes, columns = found["node"].tolist(), (graph.ids, list(graph.texts))
+    ids, texts = ([column[node] for node in nodes] for column in columns)
+    flagged = picked(features, found["node"][found["flagged"]])
+    nearest = Labelled.of(graph, features, fitted.copies).nearest(flagged)
+    return Review(queue(found, ids, texts, nearest, graph, groups), groups, rate, fitted.basis)
 
 
 def queue(
-    found: pd.DataFrame,
+    found: Arrays,
     ids: list[str],
     texts: list[str],
-    flagged: np.ndarray,
-    flagged_features: np.ndarray,
-    labelled: NearestLabels,
+    nearest: np.ndarray,
+    graph: Graph,
     groups: list[Group],
 ) -> pd.DataFrame:
-    """The table of flags. `found` are findings with a `group` each, which is 0 for none."""
-    graph = labelled.graph
-    classes = np.array([*graph.classes, None], object)
+    """The table of flags, from what `outcomes` gives.
+
+    `nearest` has a row of `graph`'s labelled nodes for each node that is flagged.
+    """
+    classes, flagged = np.array([*graph.classes, None], object), found["flagged"]
     explained = np.full((NEAREST + 2, len(ids)), None)
-    nearest = labelled.nearest(flagged_features, NEAREST)
-    for row, nodes in zip(np.flatnonzero(flagged), nearest.tolist(), strict=True):
-        explained[: len(nodes), row] = [graph.ids[node] for node in nodes]
-        explained[NEAREST, row] = "; ".join(classes[graph.labels[nodes]])
-    explained[-1, flagged] = found["signal"].to_numpy()[flagged]
-    scores, numbers = found["score"].to_numpy(), found["group"].to_numpy(np.int64)
+    for rank, nodes in enumerate(nearest.T.tolist()):
+        explained[rank, flagged] = [graph.ids[node] for node in nodes]
+    explained[NEAREST, flagged] = list(map("; ".join, classes[graph.labels[nearest]].tolist()))
+    explained[-1, flagged] = found["signal"][flagged]
     words = {
-        "id": ids,
-        "predicted_class": classes[found["predicted"].to_numpy()],
-        "runner_up": classes[found["runner_up"].to_numpy()],
-        "excerpt": list(map(excerpt, texts)),
+        "id": np.array(ids, object),
+        "predicted_class": classes[found["predicted"]],
+        "runner_up": classes[found["runner_up"]],
+        "excerpt": np.array(list(map(excerpt, texts)), object),
     }
     names = ("nearest_1", "nearest_2", "nearest_3", "nearest_classes", "signal")
     words |= dict(zip(names, explained, strict=True))
-    columns = {name: pd.array(values, "string") for name, values in words.items()} | {
-        "flagged": flagged,
-        "score": scores,
-        "p_value": found["p_value"].to_numpy(),
-        "confidence": found["confidence"].to_numpy(),
-        "group": pd.arrays.IntegerArray(numbers.copy(), numbers == 0),
+    # Ids break ties, so that the order of the file's rows shows nowhere.
+    by_id = np.array(ids, np.dtypes.StringDType()).argsort()
+    order = by_id[np.argsort(-found["score"][by_id], kind="stable")]
+    numbers = found["group"][order].astype(np.int64)
+    columns: dict[str, Any] = {
+        **{name: found[name][order] for name in ("flagged", "score", "p_value", "confidence")},
+        **{name: pd.array(values[order], STRING) for name, values in words.items()},
+        "group": pd.arrays.IntegerArray(numbers, numbers == 0),
         "group_name": _group_names(numbers.tolist(), groups),
     }
-    # Ids break ties, so that the order of the file's rows shows nowhere.
-    by_id = np.array(ids, object).argsort()
-    order = by_id[np.argsort(-scores[by_id], kind="stable")]
-    return pd.DataFrame({name: columns[name][order] for name in COLUMNS})
+    return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
@@ -177,4 +158,4 @@ def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
 
 def _group_names(numbers: list[int], groups: Sequence[Group]) -> pd.api.extensions.ExtensionArray:
     names = {group.number: group.name for group in groups}
-    return pd.array(list(map(names.get, numbers)), "string")
+    return pd.array(list(map(names.get, numbers)), STRING)

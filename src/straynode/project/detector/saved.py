@@ -1,5 +1,6 @@
 """A fitted detector that scores new nodes, and the folder that it is saved as."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -13,13 +14,17 @@ from straynode.detect.fitting import Fitted, Reviewed, fit_detector
 from straynode.detect.folds import NO_NODES, held_out_for
 from straynode.detect.groups import Group
 from straynode.detect.origin import check_origin
+from straynode.detect.packing import pack, unpack
 from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
 from straynode.detect.task import Outliers
+from straynode.encode.rows import is_large
 from straynode.errors import InputError
 from straynode.files import read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
+from straynode.graph.stored import read_mapping
 from straynode.privacy import Privacy
+from straynode.project.detector.labelled import Labelled
 from straynode.project.detector.newcomers import Judge
 from straynode.project.detector.reading import Reading
 from straynode.project.detector.review import Review, group_nodes, review
@@ -27,6 +32,7 @@ from straynode.store.versions import new_version, read_version
 
 # Raise this when the files, or what a built-in detector keeps in its state, change meaning.
 FORMAT = 2
+LABELLED = "labelled.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +41,8 @@ class SavedDetector:
 
     `groups` are of the nodes flagged at `rate`. `outliers` and their `anchors` are kept for refits.
     The graph's texts are as `reading` left them, and `originals` has those that it changed, by id.
-    `privacy` is that of the files which the texts came from.
+    `privacy` is that of the files which the texts came from. A large graph's `labelled` is saved
+    too, since making it would read from all over the graph.
     """
 
     graph: Graph
@@ -50,8 +57,9 @@ class SavedDetector:
     groups: list[Group]
     outliers: Outliers | None = None
     anchors: np.ndarray = field(default_factory=NO_NODES.copy)
-    originals: dict[str, str] = field(default_factory=dict)
+    originals: Mapping[str, str] = field(default_factory=dict)
     privacy: Privacy = field(default_factory=Privacy)
+    labelled: Labelled | None = None
 
     def review(self) -> Review:
         """The graph's own unlabelled nodes."""
@@ -87,7 +95,13 @@ class SavedDetector:
         )
         groups = group_nodes(graph, features, fitted, self.rate, earlier, last_number)
         return replace(
-            self, graph=graph, features=features, fitted=fitted, groups=groups, outliers=outliers
+            self,
+            graph=graph,
+            features=features,
+            fitted=fitted,
+            groups=groups,
+            outliers=outliers,
+            labelled=None,
         )
 
     def original_text(self, node: int) -> str:
@@ -131,7 +145,7 @@ class SavedDetector:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.algorithm, self.graph, self.features, self.fitted)
+        return Judge(self.algorithm, self.graph, self.features, self.fitted, self.labelled)
 
     @cached_property
     def _checked_reading(self) -> Reading:
@@ -151,18 +165,20 @@ class SavedDetector:
             **self.reading.to_json(),
             "table": self.table.model_dump(),
             "rate": self.rate.model_dump(),
-            "groups": [asdict(group) for group in self.groups],
+            "groups": list(map(vars, self.groups)),
         }
         pointer = folder / DESCRIPTION
         with self.privacy.kept_in(pointer), new_version(pointer, description) as files:
             self.graph.save(files)
             self.fitted.save(files)
-            write_json(files / "originals.json", self.originals, indent=None)
+            write_json(files / "originals.json", dict(self.originals), indent=None)
             arrays = {"features": self.features, "anchors": self.anchors}
             if outliers := self.outliers:
                 write_json(files / "outliers.json", [outliers.texts, outliers.categories])
                 arrays |= {"outliers": outliers.features, "outlier_edges": outliers.edges}
             write_arrays(files / "features.safetensors", arrays)
+            if is_large(len(self.graph)):
+                write_arrays(files / LABELLED, pack(self._judge.labelled))
             self.privacy.restrict(files)
 
     @classmethod
@@ -195,9 +211,10 @@ class SavedDetector:
 
     @classmethod
     def _read(cls, saved: dict[str, Any], files: Path) -> Self:
-        graph, arrays = Graph.load(files), read_arrays(files / "features.safetensors")
+        graph, arrays = Graph.load(files, lazily=True), read_arrays(files / "features.safetensors")
         algorithm, rate, table = Algorithm(**saved["recipe"]), Rate(**saved["rate"]), saved["table"]
-        groups, outliers, originals = [Group(**fields) for fields in saved["groups"]], None, {}
+        groups, outliers = [Group(**fields) for fields in saved["groups"]], None
+        originals: Mapping[str, str] = {}
         if saved["format"] == 1:
             from straynode.project.detector import format_1
 
@@ -208,11 +225,12 @@ class SavedDetector:
                 format_1.table(table),
             )
         else:
-            fitted, originals = Fitted.load(files), read_json(files / "originals.json")
+            fitted, originals = Fitted.load(files), read_mapping(files / "originals.json")
             anchors = arrays["anchors"]
             if "outliers" in arrays:
                 texts, categories = read_json(files / "outliers.json")
                 outliers = Outliers(texts, categories, arrays["outliers"], arrays["outlier_edges"])
+        has_labelled = LABELLED in saved["checksums"]
         return cls(
             graph=graph,
             features=arrays["features"],
@@ -228,4 +246,5 @@ class SavedDetector:
             anchors=anchors,
             originals=originals,
             privacy=Privacy.of(files / name for name in saved["checksums"]),
+            labelled=unpack(Labelled, read_arrays(files / LABELLED)) if has_labelled else None,
         )

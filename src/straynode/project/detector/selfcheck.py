@@ -13,6 +13,7 @@ from straynode.detect.copies import Copies
 from straynode.detect.folds import Fold, by_class, hold_out
 from straynode.detect.spec import Rate
 from straynode.detect.task import Task
+from straynode.encode.rows import is_large
 from straynode.files import read_json, write_json
 from straynode.graph.model import UNLABELLED, Graph
 
@@ -54,14 +55,18 @@ def load_trials(folder: Path) -> list[Trial]:
 
 def hide_each_class(algorithm: Algorithm, whole: Task) -> list[Trial]:
     """A trial for each class with two labels or more; none if fewer than three have that many."""
-    whole = Copies.among(whole.graph, whole.features).task(whole)
-    graph, rng = whole.graph, np.random.default_rng(algorithm.seed)
-    sizes = np.bincount(graph.labels[graph.labels != UNLABELLED])
-    classes = [index for index in np.argsort(-sizes, kind="stable") if sizes[index] >= 2]
-    if len(classes) < FEWEST_CLASSES:
+    rng = np.random.default_rng(algorithm.seed)
+    if not (classes := _classes(whole.graph)):
         return []
-    classes = classes[:MOST_CLASSES]
-    nodes = _sample(graph, max(SMALLEST_SAMPLE, NODE_BUDGET // len(classes)), classes, rng)
+    if is_large(len(whole.graph)) and algorithm.module == BLEND:
+        # Copies are then looked for only among the nodes that the trials will use.
+        nodes = _sample(whole.graph, classes, rng)
+        whole = algorithm.task(whole.graph.subgraph(nodes), whole.features[nodes])
+    whole = Copies.among(whole.graph, whole.features).task(whole)
+    graph = whole.graph
+    if not (classes := _classes(graph)):
+        return []
+    nodes = _sample(graph, classes, rng)
     labelled = by_class(graph.labels, nodes[graph.labels[nodes] != UNLABELLED], rng)
     trials, scorer = [], _scorer(algorithm, whole, nodes)
     for index in classes:
@@ -78,6 +83,12 @@ def hide_each_class(algorithm: Algorithm, whole: Task) -> list[Trial]:
         auroc = float(50 * wins / len(held))
         trials.append(Trial(graph.classes[index], p_values, len(held), auroc, len(nodes)))
     return trials
+
+
+def _classes(graph: Graph) -> list[int]:
+    sizes = np.bincount(graph.labels[graph.labels != UNLABELLED])
+    classes = [index for index in np.argsort(-sizes, kind="stable") if sizes[index] >= 2]
+    return classes[:MOST_CLASSES] if len(classes) >= FEWEST_CLASSES else []
 
 
 def _scorer(algorithm: Algorithm, whole: Task, nodes: np.ndarray) -> Callable[[Fold], np.ndarray]:
@@ -97,9 +108,9 @@ def _scorer(algorithm: Algorithm, whole: Task, nodes: np.ndarray) -> Callable[[F
     return score
 
 
-def _sample(graph: Graph, size: int, classes: list[int], rng: np.random.Generator) -> np.ndarray:
+def _sample(graph: Graph, classes: list[int], rng: np.random.Generator) -> np.ndarray:
     """Labelled nodes, then their neighbours, then any: a uniform sample would have no edges."""
-    if len(graph) <= size:
+    if len(graph) <= (size := max(SMALLEST_SAMPLE, NODE_BUDGET // len(classes))):
         return np.arange(len(graph))
     labelled = rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
     few = [labelled[graph.labels[labelled] == index][:LABELS_KEPT_PER_CLASS] for index in classes]
