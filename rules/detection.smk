@@ -1,13 +1,32 @@
 # Detection runs, and what the report says of an LLM's outliers.
 
 
+rule draw_control:
+    """Replace an LLM's outliers by random vectors, known texts or real unknown ones."""
+    input:
+        graph=GRAPH,
+        features=FEATURES,
+        split=SPLIT,
+        outliers=WRITTEN_OUTLIERS,
+    resources:
+        **LIGHT,
+    params:
+        kind=setting("control"),
+        seed=setting("split_seed"),
+    shell:
+        run_script("../scripts/draw_control.py", "{split}, {name}")
+
+
+CONTROL = made_by(rules.draw_control, when="control")
+
+
 rule train_detector:
     """Fit a detector, or the classifier that several detectors rescore."""
     input:
         graph=GRAPH,
         features=FEATURES,
         split=SPLIT,
-        outliers=WRITTEN_OUTLIERS | OUTLIER_FILE,
+        outliers=CONTROL | WRITTEN_OUTLIERS | OUTLIER_FILE,
         edges=OUTLIER_EDGES,
     threads: graph_threads
     resources:
@@ -42,10 +61,11 @@ rule score_nodes:
 
 
 rule measure_detection:
-    """Compare one run's scores with the truth, which no earlier step opens."""
+    """Compare one run's scores with the truth, which no detector is given."""
     input:
         split=SPLIT,
         scores=made_by(rules.score_nodes),
+        control=CONTROL,
     resources:
         **LIGHT,
     shell:

@@ -6,6 +6,7 @@ import json
 import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 import yaml
 from support.models import save_tiny_model
@@ -13,6 +14,8 @@ from support.project import ROOT, Project, stages_in, write_graph
 from support.workflow import build, checked, planned
 
 from straynode.errors import InputError
+from straynode.files import read_arrays, read_json
+from straynode.research.metrics import auroc
 from straynode.workflow.experiments import EXPERIMENTS
 
 PAPER = yaml.safe_load((ROOT / "config" / "paper-detection.yaml").read_text())
@@ -89,6 +92,49 @@ def test_figure6_gives_the_share_obtained_and_says_when_the_limit_cut_it(built):
     assert "The limit of 6 outliers" in (built.folder / "results/figure6/report.html").read_text()
 
 
+def test_table2_sets_each_row_against_the_controls(built):
+    rows = {row["Variant"]: row for row in table(built, "table2")}
+    means = {name: float(row[f"'{NAME} AUROC"]) for name, row in rows.items()}
+    controls = ["No outlier loss", "Random vectors", "Known-class texts"]
+    assert list(rows)[:4] == [*controls, "Real unknown texts †"]
+    assert len(rows) == 10
+    for rival, value in [
+        ("no outlier loss", means[controls[0]]),
+        ("the best control", max(map(means.get, controls))),
+    ]:
+        gain = float(rows["LLMGuard"][f"'{NAME} gain over {rival}"])
+        assert gain == pytest.approx(means["LLMGuard"] - value, abs=0.16)
+
+
+def test_a_node_that_lends_its_text_to_a_control_is_not_scored(built):
+    with contextlib.chdir(built.folder):
+        shown = planned(built.config, built.folder).experiment("table2").inputs.values()
+        measures = [item for item in shown if "control" in item.inputs]
+        assert len(measures) == 3
+        for measure in measures:
+            control, split, scores = (
+                measure.inputs[role] for role in ("control", "split", "scores")
+            )
+            assert scores.inputs["checkpoint"].inputs["outliers"] is control
+            lent = read_arrays(control.folder / "lent.safetensors")["nodes"]
+            assert len(lent) == (0 if control.recipe["settings"]["kind"] == "random" else 6)
+            truth = read_arrays(split.folder / "truth.safetensors")
+            kept = ~np.isin(truth["test"], lent)
+            score = read_arrays(scores.folder / "scores.safetensors")["score"][truth["test"][kept]]
+            expected = auroc(score, truth["labels"][kept] < 0)
+            assert read_json(measure.folder / "metrics.json")["auroc"] == pytest.approx(expected)
+
+
+def test_table2_has_a_row_for_a_file_of_outliers_and_may_leave_out_ablations():
+    config = {
+        "datasets": {"cora": {"source": "cora", "outliers": __file__}},
+        "detection": {"datasets": ["cora"], "llms": ["local"], "methods": ["msp"]},
+        "experiments": {"table2": {"without": ["EC"]}},
+    }
+    runs = arguments(config, "table2")["runs"]
+    assert [run["variant"] for run in runs[4:]] == ["w/o EC", "paper", "file", "LLMGuard"]
+
+
 def test_table3_times_the_llm_by_its_calls(built):
     (usage,) = (built.folder / "store" / "rate_candidates").glob("*/usage.json")
     usage = json.loads(usage.read_text())
@@ -148,7 +194,7 @@ def test_each_ablation_adds_only_the_stages_that_it_changes():
     assert added["name_categories"] == 1  # w/o HOOD
     assert added["synthesize_outliers"] == added["tune_encoder"] == 2  # and w/o IDG
     assert added["embed_tuned"] == 3  # and w/o FT
-    assert added["train_detector"] == 4  # and w/o EC
+    assert added["train_detector"] == 9  # and w/o EC, four controls and the paper's loss
     assert not added["embed_nodes"] + added["split_nodes"]
 
 

@@ -24,6 +24,7 @@ class Run(Case):
     regime: str = "abundant"
     labelling: str = "random"
     outliers: str = NONE
+    control: str = ""
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -48,7 +49,7 @@ class Run(Case):
 
     @property
     def links_outliers(self) -> bool:
-        return self.detector.outliers == "linked"
+        return self.detector.outliers == "linked" and self.writes_outliers
 
     @property
     def outlier_file(self) -> bool:
@@ -70,7 +71,7 @@ class Run(Case):
     @property
     def name(self) -> str:
         source = {"llm": f", LLM {self.llm}", "file": ", outlier file"}.get(self.outliers, "")
-        return f"{self.method}{source}"
+        return f"{self.method}{source}" + (f", {self.control} control" if self.control else "")
 
     @property
     def trained(self) -> str:

@@ -1,25 +1,24 @@
 """The runs behind the LLMGuard paper's tables and figures, each under changed settings."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from straynode.config import Config, Detection
 from straynode.errors import InputError
 from straynode.graph.catalog import CATALOG
-from straynode.research.report.experiments.paper import paper_split
+from straynode.research.report.experiments.paper import PAPER_LOSS, paper_split
 from straynode.research.report.experiments.spec import Experiment
 from straynode.workflow.detection import Run, detection_runs
 from straynode.workflow.methods import describe_method
 from straynode.workflow.reports import Part, Shelf
 
 ABLATIONS: dict[str, dict[str, Any]] = {
-    "w/o HOOD": {"hard": False},
-    "w/o IDG": {"subgraph_size": 0},
-    "w/o EC": {"completion": "none"},
-    "w/o FT": {"tuning": {"epochs": 0}},
-    "LLMGuard": {},
+    "HOOD": {"hard": False},
+    "IDG": {"subgraph_size": 0},
+    "EC": {"completion": "none"},
+    "FT": {"tuning": {"epochs": 0}},
 }
 PAPER_SOURCES = {"table2": ("cora", "arxiv"), "table3": ("cora", "wikics", "arxiv")}
 
@@ -118,10 +117,18 @@ def _table1(design: Design) -> dict[str, Any]:
 
 
 def _table2(design: Design) -> dict[str, Any]:
+    config, full = design.shelf.config, design.runs()
+    rows = {"idle": design.runs({"detectors": {"llmguard": {"weight": 0}}})}
+    for kind in ("random", "known", "unknown"):
+        rows[kind] = [replace(run, control=kind) for run in full]
+    for part in config.experiments.table2.without:
+        rows[f"w/o {part}"] = design.runs({"outliers": ABLATIONS[part]})
+    rows["paper"] = design.runs({"detectors": {"llmguard": PAPER_LOSS}})
+    rows["file"] = [replace(run, outliers="file") for run in full if run.data.outliers]
     runs = [
         design.describe(run, variant=variant)
-        for variant, changes in ABLATIONS.items()
-        for run in design.runs({"outliers": changes})
+        for variant, members in (rows | {"LLMGuard": full}).items()
+        for run in members
     ]
     return {"runs": runs, "datasets": design.datasets}
 

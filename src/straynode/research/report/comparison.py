@@ -26,15 +26,19 @@ class Comparison:
     @property
     def error_ratio(self) -> float | None:
         """(100 - AUROC) / (100 - the rival's), which a faultless rival leaves undefined."""
-        rival_error = 100 - _mean_auroc(self.rival)
-        return (100 - _mean_auroc(self.ours)) / rival_error if rival_error > 1e-9 else None
+        rival_error = 100 - mean_auroc(self.rival)
+        return (100 - mean_auroc(self.ours)) / rival_error if rival_error > 1e-9 else None
 
     def difference(self, metric: str) -> Number:
-        """Ours less the rival's, seed by seed: the mean and its standard error."""
-        rival = {run["seed"]: run[metric] for run in self.rival}
-        differences = [run[metric] - rival[run["seed"]] for run in self.ours]
-        error = stdev(differences) / math.sqrt(len(differences)) if differences[1:] else None
-        return Number(fmean(differences), error)
+        return paired_difference(self.ours, self.rival, metric)
+
+
+def paired_difference(ours: list[Run], rival: list[Run], metric: str) -> Number:
+    """Ours less the rival's, seed by seed: the mean and its standard error."""
+    by_seed = {run["seed"]: run[metric] for run in rival}
+    differences = [run[metric] - by_seed[run["seed"]] for run in ours]
+    error = stdev(differences) / math.sqrt(len(differences)) if differences[1:] else None
+    return Number(fmean(differences), error)
 
 
 def compare(runs: list[Run], rival_methods: Collection[str] = PUBLISHED) -> list[Comparison]:
@@ -48,7 +52,7 @@ def compare(runs: list[Run], rival_methods: Collection[str] = PUBLISHED) -> list
         ]
         plain = next((group for group in rivals if group[0]["method"] in RESCORERS), [])
         comparisons += [
-            Comparison(group, max(rivals, key=_mean_auroc), plain)
+            Comparison(group, max(rivals, key=mean_auroc), plain)
             for (method, _, _), group in variants.items()
             if rivals and method not in (*PUBLISHED, *SCRIPTS)
         ]
@@ -101,7 +105,7 @@ def comparison_tables(runs: list[Run]) -> list[Table]:
     return [table for table in (by_cell, by_regime) if table.rows]
 
 
-def _mean_auroc(runs: list[Run]) -> float:
+def mean_auroc(runs: list[Run]) -> float:
     return fmean(run["auroc"] for run in runs)
 
 

@@ -45,6 +45,8 @@ TABLE3: dict[str, dict[str, tuple[float, float]]] = {
     "predictors": {"cora": (0.04, 96.09), "wikics": (0.04, 88.84), "arxiv": (0.04, 76.56)},
     "llm": {"cora": (10760, 95.83), "wikics": (12650, 88.23), "arxiv": (8540, 77.09)},
 }
+# It prints the margins as 5 and 4, but known nodes must have the lower energy.
+PAPER_LOSS = {"weight": 0.01, "margin_known": -5, "margin_outlier": -4}
 CHOSEN = {"share": 0.2, "weight": 0.01, "categories_per_class": 3, "neighbours": 5, "eta": 3}
 
 

@@ -1,12 +1,13 @@
 """The `experiments` section of the config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from straynode.research.report.experiments.paper import METHODS
 
 ExperimentName = Literal["table1", "table2", "table3", "figure5", "figure6", "figure7", "figure8"]
+Part = Literal["HOOD", "IDG", "EC", "FT"]
 
 
 class Experiment(BaseModel):
@@ -32,6 +33,13 @@ class Experiment(BaseModel):
 class Table1(Experiment):
     methods: list[str] = Field(
         default=list(METHODS), min_length=1, description="Detectors, besides `detection.methods`."
+    )
+
+
+class Table2(Experiment):
+    without: list[Part] = Field(
+        default=list(get_args(Part)),
+        description="Parts to leave out, one a row. HOOD and IDG each have the LLM write anew.",
     )
 
 
@@ -63,8 +71,8 @@ class Experiments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     table1: Table1 = Field(default=Table1(), description="Every detector on every data set.")
-    table2: Experiment = Field(
-        default=Experiment(), description="LLMGuard without each of its parts."
+    table2: Table2 = Field(
+        default=Table2(), description="LLMGuard against controls, and without each of its parts."
     )
     table3: Experiment = Field(default=Experiment(), description="Edge predictors against the LLM.")
     figure5: Experiment = Field(
