@@ -22,7 +22,7 @@ from straynode.encode.precision import with_precision
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import count_cut, embed_texts
 from straynode.errors import InputError
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import ClassifierSpec
 from straynode.graph.assemble import Checks
 from straynode.graph.convert import ATTRIBUTES, to_graph
 from straynode.graph.model import Graph
@@ -102,7 +102,7 @@ class Detector(BaseEstimator):
         spec = checked(FlagSpec, {"dataset": "", "method": self.method, "seed": self.seed})
         method = describe_method(Sources(), spec.method, self.settings or {})
         check_outliers(spec.method, method, file=outliers is not None, llm=False)
-        network = checked(NetworkSpec, self.gnn or {}).model_dump()
+        network = checked(ClassifierSpec, self.gnn or {}).model_dump()
         algorithm = Algorithm(**algorithm_of(method, network, spec.seed))
         model = self.encoder or {}
         encoder = checked(EncoderSpec, model if isinstance(model, dict) else {"model": str(model)})

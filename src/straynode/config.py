@@ -17,7 +17,7 @@ from pydantic import (
 from straynode.detect.spec import FlagSpec
 from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import ClassifierSpec
 from straynode.graph.catalog import CATALOG
 from straynode.graph.spec import TableOptions
 from straynode.llm.spec import LLMSpec
@@ -203,7 +203,9 @@ class Config(Section):
     encoder: EncoderSpec = Field(
         default=EncoderSpec(), description="The text encoder of every detector."
     )
-    gnn: NetworkSpec = Field(default=NetworkSpec(), description="The network that detectors train.")
+    gnn: ClassifierSpec = Field(
+        default=ClassifierSpec(), description="The network that detectors train."
+    )
     outliers: OutlierSpec = Field(
         default=OutlierSpec(), description="How outliers are synthesized."
     )

@@ -145,7 +145,7 @@ def test_the_margin_loss_sees_outliers_in_its_outlier_term_only(state, logits):
     feed = classifier.feed_of(TASK)
     outliers = attached(TASK, feed, planted_outliers(TASK.graph, linked=True))
     network = classifier.restored(state, TASK, feed)
-    known = twice_averaged(-logsumexp(logits, 1), feed.adjacency)[TASK.train]
+    known = twice_averaged(-logsumexp(logits, 1), feed.adjacency)[TASK.labelled]
     energies = -logsumexp(network.predict(outliers.feed).cpu(), 1)
     outlying = twice_averaged(energies, outliers.feed.adjacency)[len(TASK.graph) :]
     expected = np.mean((known + 5).clip(0) ** 2) + np.mean((-1 - outlying).clip(0) ** 2)

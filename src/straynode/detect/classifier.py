@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 
@@ -10,7 +11,7 @@ from straynode.errors import InputError
 from straynode.files import Arrays
 from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import ClassifierSpec
 from straynode.gnn.train import Loss, fit_classifier
 
 
@@ -21,18 +22,23 @@ def fit(task: Task) -> Arrays:
 def feed_of(task: Task, **overrides: Any) -> Feed:
     """`overrides` replace entries of `task.network`."""
     try:
-        spec = NetworkSpec(**task.network | overrides)
+        spec = ClassifierSpec(**task.network | overrides)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(": ".join(map(str, ["gnn", *problem["loc"], problem["msg"]]))) from None
-    return Feed(task.graph.adjacency, task.features, spec)
+    return Feed(task.graph.adjacency, task.features, spec.for_classes(len(task.graph.classes)))
+
+
+def training_nodes(task: Task, feed: Feed) -> np.ndarray:
+    """No label is held back unless an epoch is to be chosen on it."""
+    return task.labelled if feed.spec.select == "last" else task.train
 
 
 def trained(task: Task, feed: Feed, penalty: Loss | None = None) -> Network:
     return fit_classifier(
         feed,
         task.graph.labels,
-        task.train,
+        training_nodes(task, feed),
         task.validation,
         classes=len(task.graph.classes),
         seed=task.seed,

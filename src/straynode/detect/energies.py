@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from straynode.detect.classifier import as_scores, logits_of
+from straynode.detect.classifier import as_scores, logits_of, training_nodes
 from straynode.detect.task import Outliers, Scores, Task
 from straynode.errors import InputError
 from straynode.files import Arrays
@@ -79,11 +79,12 @@ def margin_loss(
             "known nodes have the lower energy"
         )
     matrices = {each: averaging_matrix(each.adjacency, keep) for each in {feed, outliers.feed}}
+    train = training_nodes(task, feed)
 
     def loss(step: Step) -> torch.Tensor:
         known, outlying = (
             step.propagated(energy, step.draw(nodes), matrices[each], steps, each)
-            for each, nodes in [(feed, task.train), (outliers.feed, outliers.nodes)]
+            for each, nodes in [(feed, train), (outliers.feed, outliers.nodes)]
         )
         too_high, too_low = (known - margin_known).relu(), (margin_outlier - outlying).relu()
         return weight * (too_high.square().mean() + too_low.square().mean())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import Self
 
@@ -58,7 +59,7 @@ class Network(nn.Module):
                 self.layers = nn.ModuleList(dgl_layers(spec, widths))
             else:
                 self.layers = nn.ModuleList(GraphConvolution(*pair) for pair in pairwise(widths))
-        norm = nn.BatchNorm1d if spec.batch_norm else nn.Identity
+        norm = partial(nn.BatchNorm1d, momentum=spec.momentum) if spec.batch_norm else nn.Identity
         self.norms = nn.ModuleList(norm(width) for width in widths[1:-1])
         self.dropout = nn.Dropout(spec.dropout)
         self.to(feed.device)

@@ -8,7 +8,7 @@ import torch
 from torch.distributions import Dirichlet, kl_divergence
 from torch.nn.functional import one_hot
 
-from straynode.detect.classifier import as_scores, feed_of, logits_of, trained
+from straynode.detect.classifier import as_scores, feed_of, logits_of, trained, training_nodes
 from straynode.detect.task import Scores, Task
 from straynode.files import Arrays
 from straynode.gnn.network import Network
@@ -17,6 +17,7 @@ from straynode.gnn.train import Loss, train
 from straynode.graph.model import Graph
 
 STUDENT: dict[str, Any] = {"hidden": 16, "heads": 1, "batch_norm": False, "dropout": 0.5}
+LEARNING_RATE = 0.01  # With no batch norm, the student needs longer steps than its teacher.
 KERNEL_HOPS = 5  # At six hops the kernel is 6e-9, below single precision beside the prior's 1.
 WORD_BITS = 64
 
@@ -26,11 +27,12 @@ def fit(task: Task, *, prior_weight: float = 0.001, teacher_weight: float = 1.0)
 
     - the expected squared error under Dir(alpha), over training nodes;
     - prior_weight * KL(Dir(alpha) || Dir(kernel_prior)), over all nodes;
-    - teacher_weight * epoch / epochs * KL(p || a plain GCN's softmax), over all nodes.
+    - teacher_weight * epoch / epochs * KL(p || the shared classifier's softmax), over all nodes.
     """
     teacher = _teacher_log_probabilities(task)
-    feed = feed_of(task, **STUDENT)
-    prior = feed.tensor(kernel_prior(task.graph, task.train))
+    feed = feed_of(task, **STUDENT, learning_rate=LEARNING_RATE)
+    taught = training_nodes(task, feed)
+    prior = feed.tensor(kernel_prior(task.graph, taught))
     classes = len(task.graph.classes)
     everyone = np.arange(len(task.graph))
 
@@ -54,7 +56,7 @@ def fit(task: Task, *, prior_weight: float = 0.001, teacher_weight: float = 1.0)
 
     validation = loss_on(task.validation) if len(task.validation) else None
     student = Network(feed, classes, task.seed)
-    return train(student, feed, loss_on(task.train), validation, seed=task.seed).arrays()
+    return train(student, feed, loss_on(taught), validation, seed=task.seed).arrays()
 
 
 def score(state: Arrays, task: Task) -> Scores:
@@ -94,7 +96,7 @@ def kernel_prior(graph: Graph, train_nodes: np.ndarray) -> np.ndarray:
 
 
 def _teacher_log_probabilities(task: Task) -> torch.Tensor:
-    feed = feed_of(task, batch_norm=False, select="last")
+    feed = feed_of(task)
     return trained(task, feed).predict(feed).log_softmax(1)
 
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from straynode.detect.classifier import feed_of, trained
+from straynode.detect.classifier import feed_of, trained, training_nodes
 from straynode.detect.energies import margin_loss, propagated_energy, real_outliers
 from straynode.detect.spread import norm_spread, sum_spread
 from straynode.detect.task import Scores, Task
@@ -15,14 +15,14 @@ OUTLIERS = "real"
 def fit(
     task: Task,
     *,
-    weight: float = 1.0,
+    weight: float = 0.01,
     margin_known: float = -5.0,
     margin_outlier: float = -4.0,
     loss_steps: int = 2,
     loss_keep: float = 0.5,
-    spread_weight: float = 1.0,
-    warm_up: int = 120,
-    dropout: float = 0.5,
+    spread_weight: float = 0.1,
+    warm_up: int = 60,
+    dropout: float = 0.0,
 ) -> Arrays:
     """Cross-entropy + `margin_loss` + spread_weight * U.
 
@@ -30,7 +30,7 @@ def fit(
     `sum_spread` of each.
     """
     feed = feed_of(task, dropout=dropout)
-    outliers = real_outliers(task, feed)
+    train, outliers = training_nodes(task, feed), real_outliers(task, feed)
     margins = margin_loss(
         task,
         feed,
@@ -43,7 +43,7 @@ def fit(
     )
 
     def penalty(step: Step) -> torch.Tensor:
-        known = step.logits(step.draw(task.train))
+        known = step.logits(step.draw(train))
         outlying = step.logits(step.draw(outliers.nodes), outliers.feed)
         spread = norm_spread(torch.cat([known, outlying]))
         if step.epoch > warm_up:

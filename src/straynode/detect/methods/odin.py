@@ -11,7 +11,7 @@ from straynode.files import Arrays
 
 
 def score(
-    state: Arrays, task: Task, *, temperature: float = 1000.0, epsilon: float = 0.0014
+    state: Arrays, task: Task, *, temperature: float = 1000.0, epsilon: float = 0.0001
 ) -> Scores:
     """1 - max softmax(z(X - epsilon * sign(g)) / T).
 
