@@ -38,8 +38,13 @@ outliers:
   eta: 3
   tuning: {model: lmsys/vicuna-7b-v1.5, learning_rate: 0.0002}
 
+# The published network and loss. The defaults, which are tuned, find more.
+gnn: {momentum: 0.1, epochs: 200, learning_rate: 0.01, weight_decay: 0.01, select: loss}
 detectors:
-  llmguard: {weight: 0.01}
+  llmguard: {weight: 0.01, margin_known: -5, margin_outlier: -4}
+  odin: {epsilon: 0.0014}
+  nodesafe: {spread_weight: 1, dropout: 0.5}
+  nodesafe++: {spread_weight: 1, dropout: 0.5, warm_up: 120}
 
 detection:
   datasets: [cora, arxiv, products, wikics]
