@@ -60,7 +60,8 @@ def generated_task(size: tuple[int, int]) -> Task:
     pairs = np.argsort(order)[generated.links(nodes, edges, classes, rng)]
     graph = Graph(names, names, order % classes, [""] * classes, undirected(pairs))
     train, validation = np.split(np.arange(nodes // 10 * 2), 2)
-    return Task(graph, generated.vectors(graph.labels, rng), train, validation)
+    vectors = generated.vectors(graph.labels, rng)
+    return Task(graph, vectors, train, validation, network=NetworkSpec().model_dump())
 
 
 def with_straynode(task: Task) -> torch.Tensor:

@@ -81,6 +81,13 @@ def test_labels_outside_training_and_validation_are_never_read(method):
     np.testing.assert_array_equal(*(method.score(fit(each), each).score for each in (task, leaky)))
 
 
+@pytest.mark.parametrize(("select", "learns"), [("last", True), ("loss", False)])
+def test_validation_labels_are_learnt_unless_they_choose_the_epoch(select, learns):
+    task = replace(TASK, network={"epochs": 1, "select": select})
+    both, one = (classifier.fit(replace(task, validation=v)) for v in (task.validation, task.train))
+    assert np.array_equal(both["layers.1.weight"], one["layers.1.weight"]) != learns
+
+
 def test_late_nodes_do_not_move_batch_norm(state):
     graph, extra = TASK.graph, ["late"] * 50
     larger = replace(graph, ids=graph.ids + extra, texts=graph.texts + extra)

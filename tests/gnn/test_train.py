@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from straynode.errors import StraynodeError
 from straynode.gnn.feed import Feed
 from straynode.gnn.network import Network
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import ClassifierSpec, NetworkSpec
 from straynode.gnn.train import fit_classifier, label_loss, train
 
 GRAPH, FEATURES = planted_graph()
@@ -101,7 +101,7 @@ def test_a_loss_that_is_not_finite_is_an_error():
 def test_training_does_not_load_torchs_compiler_or_dgl():
     program = """
 import sys, numpy as np
-from straynode.gnn.spec import NetworkSpec
+from straynode.gnn.spec import ClassifierSpec, NetworkSpec
 assert not {"torch", "scipy"} & set(sys.modules)
 from straynode.gnn.train import Feed, fit_classifier
 from straynode.graph.model import adjacency
@@ -111,3 +111,11 @@ fit_classifier(feed, nodes, nodes, nodes, classes=2).predict(feed)
 assert not {"torch._dynamo", "sympy", "dgl"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "classes", "decay"),
+    [({}, 4, 0.15), ({}, 36, 0.05), ({"batch_norm": False}, 4, 5e-4), ({"weight_decay": 0}, 4, 0)],
+)
+def test_the_detectors_decay_follows_the_classes_unless_it_is_given(settings, classes, decay):
+    assert ClassifierSpec(**settings).for_classes(classes).weight_decay == pytest.approx(decay)

@@ -42,7 +42,7 @@ def built(tmp_path_factory, server):
         "experiments": {
             "table1": {"datasets": [NAME, "exposed"], "methods": ["gnnsafe++"]},
             "figure6": {"share": [0.05, 0.2]},
-            "figure7": {"weight": [0.01, 1], "categories_per_class": [], "neighbours": []}
+            "figure7": {"weight": [0.1, 1], "categories_per_class": [], "neighbours": []}
             | {"eta": [3, 5]},
         },
     }

@@ -123,7 +123,7 @@ def _checked(name: str, key: str, value: Any, defaults: Mapping[str, Any]) -> An
 def _check_ranges(name: str, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
     """A built-in detector would otherwise fail only after training, or after paid stages."""
     for key, default in defaults.items():
-        if type(default) in (int, float) and default >= 0:
+        if type(default) in (int, float) and not key.startswith("margin_"):
             most, bound = (1, "from 0 to 1") if key in SHARES else (math.inf, "0 or more")
             if not 0 <= values[key] <= most:
                 raise InputError(f"config key detectors.{name}.{key}: must be {bound}")
