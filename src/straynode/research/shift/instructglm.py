@@ -12,7 +12,6 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM, AutoTokenizer, get_linear_schedule_with_warmup
 
-from straynode.encode.transformer import pad
 from straynode.errors import InputError
 from straynode.gnn.network import seeded
 from straynode.hardware import device, fast_dtype
@@ -58,43 +57,50 @@ class GraphLanguageModel(nn.Module):
 
     def loss(self, examples: Sequence[Example]) -> torch.Tensor:
         """The mean over examples of the mean cross-entropy of each one's answer tokens."""
-        ids, mask = pad([prompt + answer for prompt, answer in examples], device())
-        starts = torch.tensor([len(prompt) for prompt, _ in examples], device=device())
-        answered = mask.bool() & (torch.arange(ids.shape[1], device=device()) >= starts[:, None])
-        hidden = self._decode(ids, attention_mask=mask)
-        losses = self._losses(hidden[answered.roll(-1, 1)], ids, answered)
-        return (losses / answered.sum(1)).mean()
+        return torch.stack([losses.mean() for losses in self._losses(examples)]).mean()
 
     @torch.no_grad()
     def log_likelihoods(self, prompt: list[int], answers: Sequence[list[int]]) -> torch.Tensor:
-        """Of each answer after the prompt. They share one sequence, and cannot see each other."""
-        ids, mask = pad(answers, device())
-        used, start = mask.bool(), len(prompt)
-        owners, offsets = used.nonzero().T
-        positions = torch.cat([torch.arange(start, device=device()), start + offsets])
-        owners = torch.cat([owners.new_full([start], -1), owners])
-        seen = (positions <= positions[:, None]) & ((owners < 0) | (owners == owners[:, None]))
-        hidden = self._decode(
-            torch.cat([ids.new_tensor(prompt), ids[used]])[None],
-            attention_mask=torch.where(seen, 0, -torch.inf).to(self.language.dtype)[None, None],
-            position_ids=positions[None],
-        )[0]
-        # An answer's first token follows the prompt's last, and any other the one before it.
-        before = torch.arange(start, len(hidden), device=device()) - 1
-        return -self._losses(hidden[before.where(offsets > 0, start - 1)], ids, used)
+        """Of each answer after the prompt."""
+        examples = [(prompt, answer) for answer in answers]
+        return -torch.stack([losses.sum() for losses in self._losses(examples)])
 
-    def _decode(self, ids: torch.Tensor, **options: Any) -> torch.Tensor:
+    def _losses(self, examples: Sequence[Example]) -> Sequence[torch.Tensor]:
+        """The cross-entropy of each answer's tokens."""
+        # An answer's last token is only predicted, never read.
+        tokens, paths, seen = _as_tree([prompt + answer[:-1] for prompt, answer in examples])
+        ids, mask = torch.tensor(tokens, device=device()), torch.tensor(seen, device=device())
         embedded = self.language.get_input_embeddings()(ids.clamp(min=0))
         nodes = self.node_token(self.features[-1 - ids[ids < 0]]).to(embedded.dtype)
-        embedded = embedded.index_put((ids < 0,), nodes)
-        output = self.language.base_model(inputs_embeds=embedded, use_cache=False, **options)
-        return output.last_hidden_state
+        hidden = self.language.base_model(
+            inputs_embeds=embedded.index_put((ids < 0,), nodes)[None],
+            attention_mask=torch.where(mask, 0, -torch.inf).to(embedded.dtype)[None, None],
+            position_ids=mask.sum(1)[None] - 1,
+            use_cache=False,
+        ).last_hidden_state[0]
+        sizes = [len(answer) for _, answer in examples]
+        before = [place for path, size in zip(paths, sizes, strict=True) for place in path[-size:]]
+        logits = self.language.get_output_embeddings()(hidden[before]).float()
+        targets = ids.new_tensor([token for _, answer in examples for token in answer])
+        return cross_entropy(logits, targets, reduction="none").split(sizes)
 
-    def _losses(self, hidden: torch.Tensor, ids: torch.Tensor, used: torch.Tensor) -> torch.Tensor:
-        """Each row's summed cross-entropy. `hidden` has the state before each `used` token."""
-        logits = self.language.get_output_embeddings()(hidden).float()
-        losses = cross_entropy(logits, ids[used], reduction="none")
-        return losses.new_zeros(used.shape).masked_scatter(used, losses).sum(1)
+
+def _as_tree(texts: Sequence[list[int]]) -> tuple[list[int], list[list[int]], np.ndarray]:
+    """One sequence in which a beginning that texts share, such as the instruction, stands once.
+
+    Returns its tokens, the places of each text's tokens, and which places each place may see.
+    """
+    places: dict[tuple[int, int], int] = {}
+    paths = []
+    for text in texts:
+        path = [-1]
+        for token in text:
+            path.append(places.setdefault((path[-1], token), len(places)))
+        paths.append(path[1:])
+    seen = np.zeros((len(places), len(places)), bool)
+    for path in paths:
+        seen[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    return [token for _, token in places], paths, seen
 
 
 def tune_and_predict(
@@ -139,7 +145,7 @@ def _tune(
     model.train()
     for group in ProgressBar(np.array_split(nodes, steps), "Tuning", unit="step", mininterval=5):
         examples = [item for node in group.tolist() for item in instructions.examples(node, rng)]
-        examples.sort(key=lambda example: len(example[0]))  # so that little of a batch is padding
+        examples.sort()  # so that the prompts of a batch begin alike
         losses.append(0.0)
         for start in range(0, len(examples), size):
             batch = examples[start : start + size]
