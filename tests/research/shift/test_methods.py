@@ -139,6 +139,15 @@ def test_adaptation_uses_a_tie_between_class_and_stratum_and_invents_none(tie, g
     assert after - before == pytest.approx(gain, abs=0.03 if gain else 0)
 
 
+def test_adaptation_does_not_add_a_drift_that_the_classifier_has_followed():
+    rng = np.random.default_rng(0)
+    labels = rng.random(1000) < 0.9
+    evidence = 2 * rng.normal(2 * labels - 1) + np.log(9)
+    logits = log_softmax(np.column_stack([0 * evidence, evidence]), axis=1)
+    strata = np.column_stack([np.ones(1000), rng.integers(2, size=1000) - 0.5])
+    assert adapt(logits, np.log(np.full((1000, 2), 0.5)), strata) == pytest.approx(np.exp(logits))
+
+
 def test_multiview_gains_from_adapting_where_texts_and_links_say_little():
     graph, features = planted_graph(per_class=200, classes=4, homophily=0.3)
     rng = np.random.default_rng(0)

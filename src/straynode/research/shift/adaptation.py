@@ -39,15 +39,25 @@ def training_prior(strata: np.ndarray, train: np.ndarray, targets: np.ndarray) -
 def adapt(logits: np.ndarray, prior: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """p(y | x) p_batch(y | stratum) / prior, where p_batch is fitted to the result in turn.
 
-    A batch that the new prior does not make clearly likelier is left as it is.
+    A batch is left as it is unless the strata make it clearly likelier than new class shares alone.
+    A graph classifier follows a drift in those shares through the links, and EM would add it again.
     """
+    probabilities, likelihood = _fit_prior(logits, prior, strata)
+    evidence = likelihood - _fit_prior(logits, prior, strata[:, :1])[1]
+    return probabilities if evidence > LEAST_EVIDENCE else softmax(logits, axis=1)
+
+
+def _fit_prior(
+    logits: np.ndarray, prior: np.ndarray, strata: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The probabilities under the fitted prior, and the mean log likelihood that it gains."""
     original = probabilities = softmax(logits, axis=1)
     effects = None
     for _ in range(ROUNDS):
         effects = _regress(strata, probabilities, effects, STEPS)
         probabilities = softmax(logits - prior + strata @ effects, axis=1)
     ratios = original * np.exp(log_softmax(strata @ effects, axis=1) - prior)
-    return probabilities if np.log(ratios.sum(axis=1)).mean() > LEAST_EVIDENCE else original
+    return probabilities, np.log(ratios.sum(axis=1)).mean()
 
 
 def _regress(
