@@ -78,8 +78,8 @@ def _outdated(stock: list[Stored], folder: Path, dataset: str) -> set[Stored]:
     stages = {item.folder.name: item.stage for item in stock}
     origins = {item.folder.name: found for item in stock if (found := _origin(item.folder))}
     current: set[str] = set()
-    views = filter(None, map(_read_origin, folder.glob(MARKERS)))
-    if not (waiting := {key for view in views for key in view.inputs}):
+    published = filter(None, map(_read_origin, folder.glob(MARKERS)))
+    if not (waiting := {key for origin in published for key in origin.inputs}):
         return set()
     while waiting:
         current.add(key := waiting.pop())
