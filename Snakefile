@@ -30,4 +30,4 @@ complete_rules()
 rule all:
     default_target: True
     input:
-        [files_of(publication) for publication in PUBLICATIONS.values()],
+        [outputs_of(publication) for publication in PUBLICATIONS.values()],

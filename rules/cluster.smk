@@ -1,6 +1,6 @@
 # What needs the network, which compute nodes may lack.
 
-from straynode.workflow.resources import models_to_fetch
+from straynode.workflow.resources import fetch_models
 
 
 rule prefetch:
@@ -10,16 +10,11 @@ rule prefetch:
     log:
         "logs/prefetch.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=1000,
         runtime=120,
-    params:
-        command=lambda wildcards: shlex.join([PYTHON, str(ROOT / "scripts" / "prefetch.py")]),
-        models=lambda wildcards: models_to_fetch(everything()),
-    shell:
-        "{params.command} {params.models:q} 2>&1 | tee {log:q}"
+    run:
+        fetch_models(everything())
 
 
 # Snakemake places whole rules, and one stage may ask both a hosted LLM and a local one. So the jobs

@@ -3,7 +3,6 @@
 # A rule's output path holds the key of everything that the rule declares, so a job runs only if
 # nothing has been made from the same inputs, settings and code yet.
 
-import shlex
 import sys
 from contextlib import suppress
 from functools import cache
@@ -51,7 +50,7 @@ WIRING = Wiring(
 WORDS = Declarations(WIRING)
 made_by, each, file, prompt = WORDS.made_by, WORDS.each, WORDS.file, WORDS.prompt
 setting, code, model, unkeyed = WORDS.setting, WORDS.code, WORDS.model, WORDS.unkeyed
-llm, run_script = WORDS.llm, ScriptCall.of
+llm, run_script = WORDS.llm, WORDS.run_script
 
 TEMPLATE = file(lambda case: PACKAGE / "report" / "templates" / "page.html")
 # The folders that the config asks for, by the name of the rule that writes each.
@@ -86,7 +85,7 @@ onstart:
 def complete_rules():
     """Give each rule that runs a script its place in the store, its log and its environment."""
     for item in workflow.rules:
-        if isinstance(item.shellcmd, ScriptCall) and not item.message:
+        if isinstance(item.shellcmd, ScriptCall) and "job" not in item.params.keys():
             item.output_modifier = item.log_modifier = workflow.modifier.path_modifier
             if not item.output:
                 item.set_output(PLAN.store / item.shellcmd.script.stem / "{key}" / MANIFEST)
@@ -95,22 +94,22 @@ def complete_rules():
                 item.set_log(f"logs/{name}.log")
             item.set_params(job=WIRING.launch)
             item.conda_env = item.conda_env or ENVIRONMENT
-            item.message = "{rule}: {params.job.about}"
+            item.message = item.message or "{rule}: {params.job.about}"
 
 
-def files_of(publication):
+def outputs_of(publication):
     return [publication.manifest, *publication.context["outputs"]]
 
 
-def publish(proxy, case, folder):
+def publish(name, case, folder):
     """Plan a folder, and make its files the rule's outputs. One of them is named after the key.
 
     With `update`, Snakemake leaves them in place, so the job can refuse to replace an edited one.
     """
-    publication = WIRING.make(Stage(proxy), case, folder)
+    proxy = getattr(rules, name)
+    publication = PUBLICATIONS[name] = WIRING.make(Stage(proxy, WIRING.calls), case, folder)
     if workflow.is_main_process:
         WIRING.check(publication)
-    PUBLICATIONS[proxy.rule.name] = publication
     proxy.rule.output_modifier = workflow.modifier.path_modifier
     proxy.rule.set_output(publication.manifest)
     for path in map(Path, publication.context["outputs"]):

@@ -106,4 +106,4 @@ if CONFIG.flag:
 
     with exit_on_error():
         case = flagging(CONFIG, CONFIG.flag, PLAN.sources)
-        publish(rules.publish_flags, case, case.out)
+        publish("publish_flags", case, case.out)

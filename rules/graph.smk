@@ -74,7 +74,7 @@ rule sample_graph:
         run_script("../scripts/sample_graph.py", "{dataset}")
 
 
-# Whatever embeds text takes this too, since it may have chosen an encoder for the texts' language.
+# Cleaning also chooses an encoder for the texts' language. So rules that embed take it as `reading`.
 CLEANED = made_by(rules.clean_texts, when="is_flagging")
 GRAPH = CLEANED | made_by(rules.sample_graph, when="graph_sample") | WHOLE_GRAPH
 

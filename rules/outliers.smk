@@ -16,7 +16,7 @@ rule name_categories:
         llm=llm("categories"),
         encoder=model("encoder"),
         known=setting("known"),
-        class_names=setting("data.class_names"),
+        class_names=setting("known_class_names"),
         domain=setting("data.domain"),
         categories_per_class=setting("config.outliers.categories_per_class"),
         hard=setting("config.outliers.hard"),
@@ -108,7 +108,7 @@ rule tune_encoder:
         **MODEL,
     params:
         tuning=model("config.outliers.tuning"),
-        class_names=setting("data.class_names"),
+        class_names=setting("known_class_names"),
         seed=setting("split_seed"),
     shell:
         run_script("../scripts/tune_encoder.py", "{split}, LLM {llm}")

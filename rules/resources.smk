@@ -34,13 +34,13 @@ def asks_a_local_llm(artifact):
 
 
 def gpu_if(*reasons):
-    """One GPU if any reason holds, or if none is given.
+    """One GPU if any reason holds.
 
     A cluster is asked only after `--resources gpu=N`: one without GPUs would refuse the job.
     """
     if SUBMITS and not workflow.global_resources.get("gpu").value:
         return 0
-    return lambda wildcards: int(not reasons or any(r(artifact_of(wildcards)) for r in reasons))
+    return lambda wildcards: int(any(reason(artifact_of(wildcards)) for reason in reasons))
 
 
 LIGHT = dict(mem_mb=grows(1000, 10), runtime=grows(10, 0.2))

@@ -14,14 +14,15 @@ def experiment(name):
     if name in LISTED:
         return PUBLICATIONS[f"publish_{name}"]
     case = report_named(CONFIG, name)
-    return WIRING.make(Stage(getattr(rules, f"publish_{name}")), case, case.folder)
+    stage = Stage(getattr(rules, f"publish_{name}"), WIRING.calls)
+    return WIRING.make(stage, case, case.folder)
 
 
 def experiment_files(name):
     def files(wildcards):
         with exit_on_error():
             WIRING.check(experiment(name))
-        return files_of(experiment(name)) if name in LISTED else experiment(name).manifest
+        return outputs_of(experiment(name)) if name in LISTED else experiment(name).manifest
 
     return files
 
@@ -73,7 +74,7 @@ for name in dict.fromkeys([*EXPERIMENTS, *LISTED]):
     if name in LISTED:
         with exit_on_error():
             case = report_named(CONFIG, name)
-            publish(getattr(rules, f"publish_{name}"), case, case.folder)
+            publish(f"publish_{name}", case, case.folder)
 
 
 for name in EXPERIMENTS:

@@ -1,4 +1,4 @@
-# OOD-TAG: the pipelines on one split. A rule that takes `train_classifier` gets `gcn-sbert`.
+# OOD-TAG: the pipelines on one split. Unless a case names another, its classifier is `gcn-sbert`.
 
 from straynode.workflow.shift import check_graph, is_a
 
@@ -60,13 +60,11 @@ rule annotate_nodes:
         annotate=prompt("research/shift/prompts/annotate.txt", when="is_live"),
     threads: answering_threads
     resources:
-        mem_mb=model_memory,
-        runtime=grows(120, 2),
-        gpu=gpu_if(asks_a_local_llm, is_large),
+        **ASKING_OF_EACH_NODE | dict(gpu=gpu_if(asks_a_local_llm, is_large)),
     params:
         llm=llm("categories"),
-        domain=setting("data.domain"),
-        class_names=setting("data.class_names"),
+        domain=setting("data.domain", when="is_live"),
+        class_names=setting("data.class_names", when="is_live"),
         questions=setting(keys("spec.questions", "words"), when="is_live"),
         method=setting("pipeline.name"),
         annotators=setting("spec.annotators"),
@@ -115,8 +113,8 @@ rule predict_classes:
         **ASKING_OF_EACH_NODE,
     params:
         llm=llm("categories"),
-        domain=setting("data.domain"),
-        class_names=setting("data.class_names"),
+        domain=setting("data.domain", when="is_live"),
+        class_names=setting("data.class_names", when="is_live"),
         questions=setting("sizes_of_predicting", when="is_live"),
         prompt=setting("prompt_style"),
         sample=setting("spec.test_sample"),
@@ -138,9 +136,7 @@ rule tune_predictor:
         prompt=prompt("research/shift/prompts/instruct.txt"),
     threads: MODEL_THREADS
     resources:
-        mem_mb=model_memory,
-        runtime=grows(240, 5),
-        gpu=gpu_if(),
+        **MODEL | dict(runtime=grows(240, 5)),
     params:
         instructglm=model("spec.instructglm"),
         domain=setting("data.domain"),

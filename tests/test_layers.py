@@ -76,5 +76,5 @@ print({"sklearn", "scipy.stats", "matplotlib"} & set(sys.modules))
 def test_the_architecture_page_draws_the_rules_as_they_are():
     drawn = runpy.run_path(ROOT / "docs" / "draw_rules.py")["page"]()
     assert (ROOT / "docs" / "architecture.md").read_text() == drawn, "run docs/draw_rules.py"
-    stages = {path.stem for path in (ROOT / "scripts").glob("*.py")} - {"run_job", "prefetch"}
+    stages = {path.stem for path in (ROOT / "scripts").glob("*.py")} - {"run_job"}
     assert all(stage in drawn for stage in stages if not stage.startswith("publish_"))

@@ -104,6 +104,18 @@ def test_a_generic_scheduler_gives_them_too_and_is_asked_for_gpus(plain, clean, 
     assert "synthesize_outliers" in gpus
 
 
+def test_an_importing_workflow_can_override_a_rule_and_list_an_experiment(tmp_path):
+    detection = {"datasets": ["cora"], "methods": ["msp"], "experiments": ["table1"]}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"straynode": {"detection": detection}}))
+    manual = (ROOT / "docs" / "clusters.md").read_text()
+    snakefile = re.search(r"```python\n(configfile.*?)```", manual, re.DOTALL)[1]
+    override = "use rule train_detector from straynode as straynode_train_detector with:"
+    (tmp_path / "Snakefile").write_text(f"{snakefile}\n{override}\n    priority: 7\n")
+    output = run([*SNAKEMAKE, "--dry-run", "straynode_table1", "copy.tsv"], tmp_path)
+    assert "straynode_train_detector: cora, abundant, seed 0, shared classifier" in output
+    assert "straynode_publish_table1: results/table1" in output
+
+
 @pytest.mark.slow
 def test_another_workflow_imports_it_as_a_module(plain, clean, tmp_path):
     folder = tmp_path / "importer"

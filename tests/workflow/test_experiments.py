@@ -179,8 +179,9 @@ def test_a_cluster_job_finds_its_artifact_without_being_told_the_target():
     key = next(iter(planned(config).experiment("figure8").inputs))
     worker = planned(config)
     assert key not in worker.plan.artifacts
-    assert worker.wiring.find(key).stage == "project_outliers"
-    assert worker.wiring.find("0") is None
+    assert worker.wiring.planned(key).stage == "project_outliers"
+    with pytest.raises(SystemExit, match="no longer lead to 0"):
+        worker.wiring.planned("0")
 
 
 def test_each_ablation_adds_only_the_stages_that_it_changes():

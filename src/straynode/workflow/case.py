@@ -1,4 +1,7 @@
-"""A case is one thing to run. It stands where wildcards would, so that no name reaches a path."""
+"""A case is one thing to run, such as a method on a data set with a seed.
+
+Rules ask it where other workflows ask their wildcards, so renaming a data set changes no path.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -72,6 +75,11 @@ class Case:
     @property
     def rates_by_encoder(self) -> bool:
         return self.config.rates_by_encoder(self.llm)
+
+    @property
+    def known_class_names(self) -> dict[str, str]:
+        names, known = self.data.class_names, None if self.is_flagging else self.data.known
+        return {name: names[name] for name in known or names if name in names}
 
     def llm_for(self, role: Role) -> LLMSpec | None:
         return self.config.llm(self.llm, role)

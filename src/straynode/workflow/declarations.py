@@ -23,7 +23,7 @@ from straynode.workflow.case import Case
 from straynode.workflow.location import PACKAGE
 from straynode.workflow.preflight import check_prompts
 from straynode.workflow.spending import LEDGER
-from straynode.workflow.wiring import Draft, Input, Param, Stage, Wiring
+from straynode.workflow.wiring import Check, Declared, Input, Param, ScriptCall, Stage, Wiring
 
 Query = str | Callable[[Any], Any]
 
@@ -36,7 +36,7 @@ class Declarations:
 
     def made_by(self, rule: Any, when: Query | None = None) -> Input:
         """Another rule's artifact, for the same case. `a | b` is the first of two that applies."""
-        stage = Stage(rule)
+        stage = Stage(rule, self._wiring.calls)
         make = partial(self._wiring.make, stage)
         return Input(self._wiring, _getter(make, when), _enter_artifacts, (stage.name,))
 
@@ -74,6 +74,18 @@ class Declarations:
         """A value that cannot change the result, in `job.context`."""
         return Param(self._wiring, _getter(query), _enter_context)
 
+    def run_script(
+        self, script: str, about: str, *, check: Check | None = None, at_most: Any = None
+    ) -> ScriptCall:
+        """`about` says whom a job is for, and `check` may stop the run before any job starts.
+
+        A stage that asks an LLM gives `straynode plan` a function of `bounds` as `at_most`.
+        """
+        call = ScriptCall("{params.job.line} 2>&1 | tee {log:q}")
+        call.script, call.about, call.check, call.at_most = Path(script), about, check, at_most
+        self._wiring.calls[call.script.stem] = call
+        return call
+
 
 def keys(section: str, *names: str) -> Query:
     """A query for some keys of a section, so that its other keys change no job's key."""
@@ -88,58 +100,58 @@ def _getter(query: Query, when: Query | None = None) -> Callable[[Case], Any]:
     return lambda case: get(case) if applies(case) else None
 
 
-def _enter_artifacts(draft: Draft, role: str, found: Artifact | Iterable[Any] | None) -> None:
+def _enter_artifacts(entered: Declared, role: str, found: Artifact | Iterable[Any] | None) -> None:
     """Those of a list get the roles `role/0`, `role/1` and so on."""
     if isinstance(found, Artifact):
-        draft.inputs[role] = found
+        entered.inputs[role] = found
     elif found:
         for place, item in enumerate(found):
-            _enter_artifacts(draft, f"{role}/{place}", item)
+            _enter_artifacts(entered, f"{role}/{place}", item)
 
 
-def _enter_file(draft: Draft, role: str, path: Path | None) -> None:
+def _enter_file(entered: Declared, role: str, path: Path | None) -> None:
     if path is not None:
         suffixes = [suffix.lower() for suffix in path.suffixes]
         ending = suffixes[-2:] if suffixes[-1:] == [".gz"] else suffixes[-1:]
-        draft.files[role], draft.settings[f"{role}_format"] = path, "".join(ending)
+        entered.files[role], entered.settings[f"{role}_format"] = path, "".join(ending)
 
 
-def _enter_prompt(draft: Draft, role: str, built_in: Path | None) -> None:
+def _enter_prompt(entered: Declared, role: str, built_in: Path | None) -> None:
     if built_in is None:
         return
-    draft.files[role] = built_in
-    if (folder := draft.case.config.prompts) is not None:
+    entered.files[role] = built_in
+    if (folder := entered.case.config.prompts) is not None:
         if not folder.is_dir():
             raise InputError(f"config key prompts: {folder.absolute()} is not a folder")
-        draft.checks.append(check_prompts)
+        entered.checks.append(check_prompts)
         if (own := folder / built_in.name).exists():
-            draft.files[role] = own
+            entered.files[role] = own
 
 
-def _enter_setting(draft: Draft, name: str, value: Any) -> None:
-    draft.settings[name] = value.model_dump() if isinstance(value, BaseModel) else value
+def _enter_setting(entered: Declared, name: str, value: Any) -> None:
+    entered.settings[name] = value.model_dump() if isinstance(value, BaseModel) else value
 
 
-def _enter_code(draft: Draft, name: str, module: str) -> None:
-    draft.settings[name] = module
-    draft.modules.append(module)
+def _enter_code(entered: Declared, name: str, module: str) -> None:
+    entered.settings[name] = module
+    entered.modules.append(module)
 
 
-def _enter_context(draft: Draft, name: str, value: Any) -> None:
-    draft.context[name] = value
+def _enter_context(entered: Declared, name: str, value: Any) -> None:
+    entered.context[name] = value
 
 
-def _enter_model(draft: Draft, name: str, spec: BaseModel | Mapping[str, Any] | None) -> None:
+def _enter_model(entered: Declared, name: str, spec: BaseModel | Mapping[str, Any] | None) -> None:
     if spec is None:
         return
     values = spec.model_dump(mode="json") if isinstance(spec, BaseModel) else dict(spec)
-    draft.context[name] = values
+    entered.context[name] = values
     if isinstance(spec, LLMSpec):
-        draft.settings[name] = spec.identity()
-        draft.modules.append(spec.module)
-        draft.context |= {"ledger": LEDGER, "budget_usd": draft.case.config.budget_usd}
+        entered.settings[name] = spec.identity()
+        entered.modules.append(spec.module)
+        entered.context |= {"ledger": LEDGER, "budget_usd": entered.case.config.budget_usd}
     else:
-        draft.settings[name] = values | {"model": model_identity(values["model"])}
+        entered.settings[name] = values | {"model": model_identity(values["model"])}
     if model_specs({name: values}):  # A folder's files are listed, so that the job checks them too.
         for path in model_files(values["model"]):
-            draft.files[f"{name}/{path.relative_to(values['model']).as_posix()}"] = path
+            entered.files[f"{name}/{path.relative_to(values['model']).as_posix()}"] = path

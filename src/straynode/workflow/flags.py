@@ -21,7 +21,7 @@ from straynode.workflow.reports import RESULTS
 
 @dataclass(frozen=True, eq=False)
 class Flagging(Case):
-    """It answers what the rules of outliers.smk ask of a `Run`, too."""
+    """It shares the rules of outliers.smk with `Run`, so it has the properties that they read."""
 
     spec: FlagSpec = field(kw_only=True)
     detector: Method = field(kw_only=True)
@@ -76,7 +76,7 @@ class Flagging(Case):
 
     @property
     def out(self) -> Path:
-        """Snakemake backs a file up under its path, and `..` would lead that onto a user's file."""
+        """Without `..`: Snakemake's backups, at backups/<path>, would land on the user's files."""
         return self.spec.out.resolve() if ".." in self.spec.out.parts else self.spec.out
 
     @property

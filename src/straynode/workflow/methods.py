@@ -35,7 +35,7 @@ def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) ->
     if path is None and all(part.isidentifier() for part in name.split(".")):
         module, path = name, sources.locate(name)
     body = sources.tree(path).body if path else []
-    _refuse_unreadable(name, body)
+    outliers = _declared_outliers(name, body)
     defaults = {
         statement.name: _keyword_defaults(name, statement)
         for statement in body
@@ -55,21 +55,24 @@ def describe_method(sources: Sources, name: str, settings: Mapping[str, Any]) ->
         fit_module=module if "fit" in defaults else SHARED_CLASSIFIER,
         fit_options={key: values[key] for key in defaults.get("fit", {})},
         score_options={key: values[key] for key in defaults["score"]},
-        outliers=_declared_outliers(name, body),
+        outliers=outliers,
     )
 
 
-def _refuse_unreadable(name: str, body: list[ast.stmt]) -> None:
+def _declared_outliers(name: str, body: list[ast.stmt]) -> str | None:
     """A `fit` or `OUTLIERS` that the plan missed would give another detector's results."""
-    assigned = False
+    declared: list[Any] = []
     for statement in body:
         match statement:
             case ast.FunctionDef("fit" | "score"):
                 continue
-            case ast.Assign([ast.Name("OUTLIERS")]) | ast.AnnAssign(ast.Name("OUTLIERS")):
-                if not assigned:
-                    assigned = True
-                    continue
+            case ast.Assign([ast.Name("OUTLIERS")], value) | ast.AnnAssign(
+                ast.Name("OUTLIERS"), _, value
+            ) if not declared:
+                if not isinstance(value, ast.Constant) or value.value not in OUTLIER_USES:
+                    raise InputError(f"detector {name!r}: OUTLIERS must be one of {OUTLIER_USES}")
+                declared.append(value.value)
+                continue
             case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), _, []):
                 continue
         if hidden := {*DECLARED, "*"}.intersection(_bound_names(statement)):
@@ -78,6 +81,7 @@ def _refuse_unreadable(name: str, body: list[ast.stmt]) -> None:
                 f"detector {name!r}, line {statement.lineno}: cannot follow {what}; write `fit` "
                 "and `score` with a top-level `def`, and OUTLIERS as one plain assignment"
             )
+    return declared[0] if declared else None
 
 
 def _bound_names(node: ast.AST) -> Iterator[str]:
@@ -127,15 +131,3 @@ def _check_ranges(name: str, values: Mapping[str, Any], defaults: Mapping[str, A
             most, bound = (1, "from 0 to 1") if key in SHARES else (math.inf, "0 or more")
             if not 0 <= values[key] <= most:
                 raise InputError(f"config key detectors.{name}.{key}: must be {bound}")
-
-
-def _declared_outliers(name: str, body: list[ast.stmt]) -> str | None:
-    for statement in body:
-        match statement:
-            case ast.Assign([ast.Name("OUTLIERS")], value) | ast.AnnAssign(
-                ast.Name("OUTLIERS"), _, value
-            ):
-                if not isinstance(value, ast.Constant) or value.value not in OUTLIER_USES:
-                    raise InputError(f"detector {name!r}: OUTLIERS must be one of {OUTLIER_USES}")
-                return value.value
-    return None

@@ -9,7 +9,7 @@ from straynode.config import Config
 from straynode.store.code import Sources
 from straynode.store.plan import Artifact
 from straynode.workflow.case import Case
-from straynode.workflow.wiring import Draft, Input, Wiring
+from straynode.workflow.wiring import Declared, Input, Wiring
 
 RESULTS, PAGE = Path("results"), "report.html"
 
@@ -59,16 +59,16 @@ def shown(wiring: Wiring, **inputs: Input) -> Input:
         artifacts: list[Artifact] = []
         return [parts, [_by_key(part.arguments, artifacts) for part in parts], artifacts]
 
-    def enter(draft: Draft, role: str, found: list[Any]) -> None:
+    def enter(entered: Declared, role: str, found: list[Any]) -> None:
         parts, arguments, artifacts = found
-        draft.inputs |= {artifact.key: artifact for artifact in artifacts}
-        draft.modules += {part.module for part in parts}
-        draft.settings["parts"] = [
+        entered.inputs |= {artifact.key: artifact for artifact in artifacts}
+        entered.modules += {part.module for part in parts}
+        entered.settings["parts"] = [
             {"module": part.module, "arguments": given, "files": part.files}
             for part, given in zip(parts, arguments, strict=True)
         ]
         names = [PAGE, *(name for part in parts if part.files for name in part.outputs)]
-        draft.context["outputs"] = [str(draft.case.folder / name) for name in names]
+        entered.context["outputs"] = [str(entered.case.folder / name) for name in names]
 
     return Input(wiring, find, enter, tuple(n for item in inputs.values() for n in item.makers))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from straynode.extras import LOCAL_LLM
 from straynode.gnn.spec import DGL_BACKBONES
-from straynode.hub import cached_snapshot
+from straynode.hub import cached_snapshot, model_folder
 from straynode.store.code import Sources
 from straynode.store.models import model_specs
 from straynode.store.plan import Artifact
@@ -27,10 +27,9 @@ def local_models(artifact: Artifact) -> dict[str, tuple[str, str]]:
     }
 
 
-def models_to_fetch(artifacts: list[Artifact]) -> list[str]:
-    """Names and revisions in turn, as scripts/prefetch.py takes them."""
-    models = {model for artifact in artifacts for model in local_models(artifact).values()}
-    return [word for model in sorted(models) if not Path(model[0]).is_dir() for word in model]
+def fetch_models(artifacts: list[Artifact]) -> None:
+    for model in sorted({model for item in artifacts for model in local_models(item).values()}):
+        print(f"{model[0]} is in {model_folder(*model)}")
 
 
 def asks_a_server(artifact: Artifact) -> bool:

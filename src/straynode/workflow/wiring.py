@@ -25,7 +25,7 @@ Check = Callable[[Any, Artifact], object]
 
 
 @dataclass
-class Draft:
+class Declared:
     """The arguments of `Plan.add`, as a rule's declarations fill them in."""
 
     case: Any
@@ -39,11 +39,11 @@ class Draft:
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    """`find` gives its value for a case, and `enter` puts that in a draft under its name."""
+    """`find` gives its value for a case, and `enter` puts that in a `Declared` under its name."""
 
     wiring: "Wiring"
     find: Callable[[Any], Any]
-    enter: Callable[[Draft, str, Any], None]
+    enter: Callable[[Declared, str, Any], None]
     makers: tuple[str, ...] = ()
 
     @cached_property
@@ -71,7 +71,7 @@ class Input(Declaration):
 
 
 class Param(Declaration):
-    # Snakemake's own rerun triggers skip a param that takes `output`. The key has replaced them.
+    # `output` is unused. Taking it stops Snakemake from rerunning jobs for a changed param.
     def __call__(self, wildcards: Any, output: Any) -> Any:
         return self.wiring.value(self, wildcards)
 
@@ -92,30 +92,18 @@ class Launch(Param):
 
 
 class ScriptCall(str):
-    """A rule's shell command, which remembers the script that it runs."""
+    """A rule's shell command, which remembers the arguments of `run_script`."""
 
     script: Path
     about: str
     check: Check | None
     at_most: Any
 
-    @classmethod
-    def of(
-        cls, script: str, about: str, *, check: Check | None = None, at_most: Any = None
-    ) -> "ScriptCall":
-        """`about` says whom a job is for, and `check` may stop the run before any job starts.
-
-        A stage that asks an LLM gives `straynode plan` a function of `bounds` as `at_most`.
-        """
-        call = cls("{params.job.line} 2>&1 | tee {log:q}")
-        call.script, call.about, call.check, call.at_most = Path(script), about, check, at_most
-        return call
-
 
 class Stage:
     """A rule, as `rules.NAME` gives it, that runs a script. The stage has the script's name."""
 
-    def __init__(self, proxy: Any) -> None:
+    def __init__(self, proxy: Any, calls: Mapping[str, ScriptCall]) -> None:
         rule = proxy.rule
         self.declared: dict[str, Declaration] = {**rule.input, **rule.params}
         given = [*rule.input, *rule.params]
@@ -124,7 +112,8 @@ class Stage:
                 f"rule {rule.name}: each input and param needs a name of its own, and a word of "
                 "straynode.workflow.declarations, or the key would miss it"
             )
-        self.call: ScriptCall = rule.shellcmd
+        # Snakemake drops the command of a rule that an importing workflow does not use.
+        self.call: ScriptCall = rule.shellcmd or calls.get(rule.name) or calls["publish_results"]
         self.name = self.call.script.stem
         self.title: str = (rule.docstring or self.name).partition("\n")[0].rstrip(".")
         self.rule = rule
@@ -143,6 +132,7 @@ class Wiring:
     plan_more: Callable[[], object]
     is_dry_run: Callable[[], bool]
     is_submitted: bool = False
+    calls: dict[str, ScriptCall] = field(default_factory=dict)
     origins: dict[Artifact, tuple[Stage, Case]] = field(default_factory=dict)
     _made: dict[tuple[Any, Case], Artifact] = field(default_factory=dict)
     _values: dict[str | None, dict[Declaration, Any]] = field(default_factory=dict)
@@ -155,38 +145,35 @@ class Wiring:
         """
         if made := self._made.get((stage.rule, case)):
             return made
-        draft, values = Draft(case), {}
+        entered, values = Declared(case), {}
         for name, declaration in stage.declared.items():
             values[declaration] = declaration.find(case)
-            declaration.enter(draft, name, values[declaration])
+            declaration.enter(entered, name, values[declaration])
         artifact = self._made[stage.rule, case] = self.plan.add(
             stage.name,
             re.sub(r"{(.*?)}", lambda name: str(attrgetter(name[1])(case)), stage.call.about),
-            settings=draft.settings,
-            inputs=draft.inputs,
-            files=draft.files,
-            modules=draft.modules,
-            context=draft.context | {"title": stage.title},
-            megabytes=case.megabytes if case.dataset and not draft.inputs else 0,
+            settings=entered.settings,
+            inputs=entered.inputs,
+            files=entered.files,
+            modules=entered.modules,
+            context=entered.context | {"title": stage.title},
+            megabytes=case.megabytes if case.dataset and not entered.inputs else 0,
             folder=folder,
         )
-        if llm := draft.context.get("llm"):
+        if llm := entered.context.get("llm"):
             artifact.context["llm"] = max(artifact.context["llm"], llm, key=_caution)
         self._values.setdefault(artifact.key, values)
-        if folder:  # Its rule may have no wildcard.
+        if folder:  # A listed publication's jobs have no `key` wildcard to look their values up by.
             self._values.setdefault(None, {}).update(values)
         self.origins.setdefault(artifact, (stage, case))
-        for check in filter(None, [*draft.checks, stage.call.check]):
+        for check in filter(None, [*entered.checks, stage.call.check]):
             self._checks.setdefault(artifact, {}).setdefault((check, case.dataset), case)
         return artifact
 
-    def find(self, key: str) -> Artifact | None:
+    def planned(self, key: str) -> Artifact:
         if key not in self.plan.artifacts:
             self.plan_more()
-        return self.plan.artifacts.get(key)
-
-    def planned(self, key: str) -> Artifact:
-        if artifact := self.find(key):
+        if artifact := self.plan.artifacts.get(key):
             return artifact
         raise SystemExit(
             f"straynode: the config, files and code no longer lead to {key}; run again"
@@ -208,7 +195,7 @@ class Wiring:
 
     @cached_property
     def launch(self) -> Launch:
-        return Launch(self, lambda case: None, lambda draft, name, value: None)
+        return Launch(self, lambda case: None, lambda entered, name, value: None)
 
     def command(self, artifact: Artifact, on_gpu: bool) -> str:
         path = LOCAL / f"{artifact.key}.json"

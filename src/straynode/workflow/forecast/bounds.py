@@ -28,7 +28,10 @@ class Bound:
 
 
 def categories(case: Case, graph: GraphSize) -> Bound:
-    return Bound(graph.classes, 0, reply_words=12 * case.config.outliers.categories_per_class)
+    from straynode.outliers.categories import ROUNDS
+
+    calls = ROUNDS * (len(case.data.known) or graph.classes)
+    return Bound(calls, 0, reply_words=12 * case.config.outliers.categories_per_class)
 
 
 def outlier_texts(case: Case, graph: GraphSize) -> Bound:

@@ -10,7 +10,7 @@ from straynode.detect.task import Task
 from straynode.graph.split import Split
 from straynode.store.job import Job
 from straynode.workflow.jobs.graph import load_features, load_graph
-from straynode.workflow.jobs.task import load_exposure
+from straynode.workflow.jobs.task import outliers_of
 
 
 def anchors_of(job: Job) -> np.ndarray:
@@ -19,7 +19,7 @@ def anchors_of(job: Job) -> np.ndarray:
 
 def algorithm_and_task(job: Job) -> tuple[Algorithm, Task]:
     """A user's outliers, the input `examples`, go after an LLM's if there are both."""
-    given = [load_exposure(job, role) for role in ("outliers", "examples") if role in job.inputs]
+    given = [outliers_of(job, role) for role in ("outliers", "examples") if role in job.inputs]
     outliers = given[0] if given else None
     if len(given) > 1:
         outliers = replace(

@@ -17,11 +17,11 @@ def load_task(job: Job, *, late: bool = False) -> Task:
         seed=job.settings["seed"],
         network=job.settings["network"],
         exposure=split.exposure if job.settings.get("exposure") else split.exposure[:0],
-        outliers=load_exposure(job) if "outliers" in job.inputs else None,
+        outliers=outliers_of(job) if "outliers" in job.inputs else None,
     )
 
 
-def load_exposure(job: Job, role: str = "outliers") -> Outliers:
+def outliers_of(job: Job, role: str = "outliers") -> Outliers:
     rows = read_json(job.inputs[role] / "outliers.json")
     edges = read_arrays(job.inputs["edges"] / "edges.safetensors") if "edges" in job.inputs else {}
     return Outliers(
