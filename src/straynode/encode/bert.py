@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from straynode.encode.runtime import session
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.tokens import FileReader, has_plain_tokenizer
 from straynode.errors import InputError
-from straynode.files import atomic
+from straynode.files import atomic, read_arrays
 from straynode.fingerprint import fingerprint, hash_file, own_cache
 from straynode.hub import loading
 
@@ -35,7 +34,7 @@ SIZES = {"hidden_size", "num_attention_heads", "num_hidden_layers"}
 # An ONNX file cannot exceed 2 GiB.
 MOST_BYTES = 2 * 10**9
 # A batch's activations then stay in the processor's cache.
-BATCH_TOKENS = 256
+BATCH_TOKENS = 512
 # They merge operators into ones that are slower on a CPU.
 SLOWER_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
 
@@ -82,25 +81,24 @@ class BertEncoder:
                 _converted(layout.body, int8=spec.precision == "int8"), SLOWER_FUSIONS
             )
             # The vocabulary's table is most of a model, and stays on disk.
-            file = safe_open(layout.body / WEIGHTS, "numpy")
-            self.words = file.get_slice(WORDS)
-            self.places = file.get_tensor(PLACES).astype(np.float32) + file.get_tensor(KINDS)[0]
+            weights = read_arrays(layout.body / WEIGHTS)
+            self.words = weights[WORDS]
+            self.places = weights[PLACES].astype(np.float32) + weights[KINDS][0]
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         tokens = self.reader(texts)
-        used = np.unique(np.concatenate(tokens))
-        table = np.concatenate([self.words[word : word + 1] for word in used.tolist()])
         batches = list(_batches_of_one_length(tokens))
-        ids = (used.searchsorted([tokens[row] for row in batch]) for batch in batches)
-        pooled = _on_every_core(partial(self._pooled, table), ids, len(batches))
-        vectors = np.empty((len(texts), table.shape[1]), np.float32)
+        ids = (np.array([tokens[row] for row in batch]) for batch in batches)
+        pooled = _on_every_core(self._pooled, ids, len(batches))
+        vectors = np.empty((len(texts), self.words.shape[1]), np.float32)
         for batch, rows in zip(counted(batches, tokens), pooled, strict=True):
             vectors[batch] = rows
         vectors = vectors[:, : self.layout.width]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    def _pooled(self, table: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        [hidden] = self.session.run(None, {"embeddings": table[ids] + self.places[: ids.shape[1]]})
+    def _pooled(self, ids: np.ndarray) -> np.ndarray:
+        embeddings = self.words[ids] + self.places[: ids.shape[1]]
+        [hidden] = self.session.run(None, {"embeddings": embeddings})
         return hidden[:, 0].copy() if self.layout.pooling == ("cls",) else hidden.mean(1)
 
 
