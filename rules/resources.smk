@@ -38,7 +38,8 @@ def gpu_if(*reasons):
 
     A cluster is asked only after `--resources gpu=N`: one without GPUs would refuse the job.
     """
-    if SUBMITS and not workflow.global_resources.get("gpu").value:
+    on_cluster = SUBMITS or not workflow.is_main_process
+    if on_cluster and not workflow.global_resources.get("gpu").value:
         return 0
     return lambda wildcards: int(any(reason(artifact_of(wildcards)) for reason in reasons))
 
