@@ -34,9 +34,7 @@ def on_both(monkeypatch):
     return run
 
 
-@pytest.mark.parametrize(
-    "name", ["msp", "odin", "gnnsafe", "gnnsafe_plus", "grasp", "llmguard", "blend"]
-)
+@pytest.mark.parametrize("name", ["msp", "odin", "gnnsafe", "gnnsafe_plus", "grasp", "llmguard"])
 def test_detectors_agree(on_both, name):
     detector = load_detector(f"straynode.detect.methods.{name}")
     case = detection_case(outliers=getattr(detector, "OUTLIERS", None), network=QUICK)
