@@ -25,6 +25,7 @@ from straynode.workflow.forecast import bounds
 from straynode.workflow.forking import start_server
 from straynode.workflow.location import PACKAGE, check_platform
 from straynode.workflow.preflight import check_libraries, check_llms
+from straynode.workflow.resources import libraries_ahead
 from straynode.workflow.wiring import ScriptCall, Stage, Wiring
 
 with exit_on_error():
@@ -79,7 +80,7 @@ onstart:
             if job.rule.name.startswith("publish_"):
                 check_replaceable(WIRING.artifact_at(job.output))
         if not IN_CONDA:
-            start_server([*WIRING.run_job, "--serve"])
+            start_server([*WIRING.run_job, "--serve"], libraries_ahead(planned))
 
 
 def complete_rules():

@@ -16,6 +16,7 @@ rule fit_folds:
         **OUTLIERS,
         graph=GRAPH,
         features=FEATURES,
+    priority: 1  # or the self-check would hold one core, and keep the fit from starting
     threads: graph_threads
     resources:
         **TRAINING,
@@ -51,7 +52,7 @@ rule flag_nodes:
         graph=GRAPH,
         features=FEATURES,
         folds=made_by(rules.fit_folds),
-    threads: graph_threads
+    threads: lambda wildcards: max(1, graph_threads(wildcards) - 1)  # beside the self-check
     resources:
         **WHOLE_GRAPH_WORK,
     params:

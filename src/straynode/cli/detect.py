@@ -99,9 +99,9 @@ def _apply_verdicts(asked: Namespace, config: "Config", earlier: bytes | None) -
 
 def _has_few_labels(folder: Path) -> bool:
     """Such a detector gives no confidence, and the project's classifier predicts better."""
-    from pyarrow.parquet import read_table
+    from pyarrow.parquet import ParquetFile
 
-    flags = read_table(folder / "flags.parquet", columns=["p_value", "predicted_class"])
+    flags = ParquetFile(folder / "flags.parquet").read(["p_value", "predicted_class"])
     return flags["predicted_class"].null_count < flags["p_value"].null_count == len(flags)
 
 

@@ -15,6 +15,8 @@ SAMPLED_TEXTS, SAMPLED_CHARACTERS = 1000, 600
 CLEAR_LEAD = 10
 # The multilingual encoder draws level at a share near 5%, and English texts can seem 3% foreign.
 FOREIGN_SHARE = 0.07
+# At that share, so many English texts in a row have a chance of one in two million.
+ENOUGH_IF_NONE = 200
 ENGLISH, NO_LANGUAGE = "en", "zxx"
 
 
@@ -32,11 +34,12 @@ def foreign_share(texts: Iterable[str]) -> float:
     beginnings = {text[:SAMPLED_CHARACTERS].encode(errors="replace") for text in texts}
     sample = heapq.nsmallest(SAMPLED_TEXTS, beginnings, key=lambda text: (zlib.crc32(text), text))
     rankings = (_identifier().rank(text) for text in sample if any(map(str.isalpha, text.decode())))
-    foreign = [
-        ranking[0][1] - dict(ranking)[ENGLISH] > CLEAR_LEAD
-        for ranking in rankings
-        if ranking[0][0] != NO_LANGUAGE
-    ]
+    foreign: list[bool] = []
+    for ranking in rankings:
+        if ranking[0][0] != NO_LANGUAGE:
+            foreign.append(ranking[0][1] - dict(ranking)[ENGLISH] > CLEAR_LEAD)
+        if len(foreign) == ENOUGH_IF_NONE and not any(foreign):
+            break
     return sum(foreign) / max(1, len(foreign))
 
 

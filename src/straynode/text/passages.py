@@ -56,12 +56,15 @@ class Matcher:
         self._lengths = [len(" ".join(passage.pieces).split()) for passage in passages]
         # A trie of words. The key "" holds the chunks that end there, as (passage, place in it).
         self._trie: dict[str, Any] = {}
+        # The chunks' first words, by their number. A text that has none of these needs no search.
+        self._openings: dict[int, set[tuple[str, ...]]] = {}
         for number, passage in enumerate(passages):
             for place, chunk in enumerate(dict.fromkeys(map(tuple, _chunks(passage)))):
                 node = self._trie
                 for word in chunk:
                     node = node.setdefault(word, {})
                 node.setdefault("", []).append((number, place))
+                self._openings.setdefault(len(chunk[:CHUNK]), set()).add(chunk[:CHUNK])
 
     def remove(self, text: str) -> tuple[str, set[int]]:
         """What is left, and the passages that were cut. Nothing may be left."""
@@ -89,6 +92,12 @@ class Matcher:
         )
 
     def _matches(self, tokens: Tokens) -> list[Match]:
+        shifted = [tokens.words[at:] for at in range(CHUNK)]
+        if all(
+            some.isdisjoint(zip(*shifted[:length], strict=False))
+            for length, some in self._openings.items()
+        ):
+            return []
         chains = self._chains(tokens.words)
         found = [chain for chain in chains if chain.matched >= LONG]
         short = [c for c in chains if self._lengths[c.number] <= c.matched < LONG]

@@ -6,7 +6,7 @@ from typing import Any
 
 from straynode.config import Config
 from straynode.detect.folds import check_labels, held_out_for
-from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER, FlagSpec
+from straynode.detect.spec import DESCRIPTION, PUBLISHED, SUBFOLDER, FlagSpec, Rate
 from straynode.encode.spec import EncoderSpec
 from straynode.errors import InputError
 from straynode.llm.spec import LLMSpec
@@ -17,6 +17,8 @@ from straynode.workflow.case import NONE, Case
 from straynode.workflow.methods import Method, describe_method
 from straynode.workflow.preflight import read_labels
 from straynode.workflow.reports import RESULTS
+
+READ_TWICE_UP_TO_MB = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,9 @@ def check_encoder(encoder: EncoderSpec, *, own: bool, linked: bool) -> None:
 
 def check_enough_labels(case: Flagging, cleaned: Artifact) -> None:
     anchor_limit = case.config.outliers.limit if case.writes_outliers else 0
+    # Any labels will do then, and the first job finds bad input as soon as a second reading would.
+    if case.spec.rate == Rate() and not case.spec.llm and cleaned.megabytes > READ_TWICE_UP_TO_MB:
+        return
     check_labels(read_labels(case.data, cleaned.inputs["graph"])[1], case.spec.rate, anchor_limit)
 
 

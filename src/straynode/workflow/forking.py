@@ -14,7 +14,7 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -23,14 +23,17 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any, NoReturn
 
-ADDRESS = "STRAYNODE_FORK_SERVER"
+ADDRESS, AHEAD = "STRAYNODE_FORK_SERVER", "STRAYNODE_IMPORT_AHEAD"
 # Snakemake sets these to a job's threads, and libraries read them once, on loading.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 STREAMS = [0, 1, 2]
 
 
-def start_server(command: list[str]) -> None:
-    """`command` calls `serve` with its last argument. The server ends with this process."""
+def start_server(command: list[str], ahead: Sequence[str] = ()) -> None:
+    """`command` calls `serve` with its last argument. The server ends with this process.
+
+    While it has no job to fork, it imports the libraries `ahead`.
+    """
     folder = TemporaryDirectory(prefix="straynode-")  # which no other user can enter
     atexit.register(folder.cleanup)
     address = f"{folder.name}/jobs"
@@ -45,7 +48,7 @@ def start_server(command: list[str]) -> None:
             [*command, str(listener.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env=os.environ | ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""},
+            env=os.environ | ONE_THREAD | {"CUDA_VISIBLE_DEVICES": "", AHEAD: " ".join(ahead)},
         )
     atexit.register(server.communicate)
     os.environ[ADDRESS] = address
@@ -69,22 +72,32 @@ def hand_over(arguments: list[str], libraries: list[str]) -> None:
 def serve(descriptor: int, work: Callable[..., None]) -> None:
     """Fork `work(*arguments)` for each `hand_over`, until standard input closes."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nothing waits for the forks.
+    ahead = os.environ.get(AHEAD, "").split()
     with socket.socket(fileno=descriptor) as listener, suppress(KeyboardInterrupt):
-        while sys.stdin not in select([listener, sys.stdin], [], [])[0]:
+        while sys.stdin not in (
+            ready := select([listener, sys.stdin], [], [], 0 if ahead else None)[0]
+        ):
+            if not ready:
+                _load(ahead.pop(0))
+                continue
             with listener.accept()[0] as connection, connection.makefile() as lines:
                 streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
                 if not (line := lines.readline()):  # Its job was killed meanwhile.
                     continue
                 request = json.loads(line)
                 for name in request["libraries"]:
-                    with suppress(Exception):  # The job will say so in its own log.
-                        import_module(name)
+                    _load(name)
                 gc.freeze()  # or each fork's collector would copy the libraries' memory
                 if not os.fork():
                     listener.close()
                     _stand_in(connection, streams, request, work)
                 for stream in streams:
                     os.close(stream)
+
+
+def _load(library: str) -> None:
+    with suppress(Exception):  # The job will say so in its own log.
+        import_module(library)
 
 
 def _stand_in(

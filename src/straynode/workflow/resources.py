@@ -11,6 +11,14 @@ from straynode.store.models import model_specs
 from straynode.store.plan import Artifact
 
 FORK_SAFE = ("numpy", "pydantic", "scipy.sparse", "pandas", "sklearn", "torch")
+# Imported on a spare core while `detect` cleans and embeds the texts, for the jobs that follow.
+AHEAD_OF_A_FIT = (
+    "pandas",
+    "scipy.stats",
+    "sklearn.linear_model",
+    "sklearn.manifold",
+    "matplotlib.figure",
+)
 LIBRARIES_MB = 3000
 # float32 weights, and half as much again for loading them, activations and attention's cache.
 BYTES_A_PARAMETER = 6
@@ -54,6 +62,10 @@ def needed_libraries(artifact: Artifact, sources: Sources) -> set[str]:
     if "torch" in needed and network.get("backbone") in DGL_BACKBONES:
         needed.add("dgl")
     return needed.union(LOCAL_LLM if "llm" in local_models(artifact) else ())
+
+
+def libraries_ahead(planned: list[Artifact]) -> tuple[str, ...]:
+    return AHEAD_OF_A_FIT if any(artifact.stage == "fit_folds" for artifact in planned) else ()
 
 
 def model_megabytes(artifact: Artifact) -> int:

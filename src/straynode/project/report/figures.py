@@ -17,7 +17,7 @@ from straynode.graph.model import Graph
 from straynode.project.detector.review import Review, excerpt
 from straynode.report.figures import COLOURS, GREY, RED, Picture, panels
 
-FLAGGED_MAPPED, OTHERS_MAPPED = 600, 900
+FLAGGED_MAPPED, OTHERS_MAPPED = 400, 600
 MAP_COMPONENTS = 30
 BIN_WIDTH = 0.4
 # A score far past every held-out node's says no more than one just past them.
