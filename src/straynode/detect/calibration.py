@@ -5,7 +5,6 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_ndtr, log_softmax, ndtri, ndtri_exp, softmax
 
 from straynode.detect.algorithm import Attempt, Evidence
@@ -103,6 +102,8 @@ def _differ(scores: np.ndarray, is_audited: np.ndarray) -> bool:
 
 def _sharpness(outputs: np.ndarray, labels: np.ndarray) -> float:
     """Temperature scaling (Guo et al., 2017), as if one more held-out node had been missed."""
+    from scipy.optimize import minimize_scalar
+
     count, classes = outputs.shape
     targets = one_hot(labels, classes) * count / (count + 1) + 1 / (count + 1) / classes
     scale = 1 / (float(outputs.std()) or 1)

@@ -109,9 +109,9 @@ class Copies:
 
 
 def link_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
-    matrix = csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
-    matrix.data[:] = 1
-    return matrix
+    rows, columns = np.divmod(np.unique(rows.astype(np.int64) * shape[1] + columns), shape[1])
+    starts = rows.searchsorted(np.arange(shape[0] + 1)).astype(np.int32)
+    return csr_array((np.ones(len(rows), np.float32), columns.astype(np.int32), starts), shape)
 
 
 def _moved(edges: np.ndarray, place: np.ndarray) -> np.ndarray:

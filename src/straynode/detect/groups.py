@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
 from straynode.detect.space import centre_cosines, large_points, text_points
@@ -202,6 +201,8 @@ def _extent(members: np.ndarray, labelled: np.ndarray) -> tuple[list[float], flo
 
 
 def numbered(found: list[Group], earlier: Sequence[Group], last_number: int) -> list[Group]:
+    from scipy.optimize import linear_sum_assignment
+
     before = [set(group.members or group.typical) for group in earlier]
     shared = np.zeros((len(found), len(earlier)))
     for row, column in np.ndindex(shared.shape):

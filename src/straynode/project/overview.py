@@ -10,6 +10,7 @@ from straynode.errors import InputError
 from straynode.graph.columns import counted, fold
 from straynode.graph.model import UNLABELLED
 from straynode.project import audit, learner, queue
+from straynode.project.detector.review import as_records
 from straynode.project.evidence import likeliest
 from straynode.project.log import FILE, LLM, OTHER, REVIEWER, UNDOABLE, Log
 from straynode.project.scene import Scene
@@ -152,15 +153,7 @@ def history(log: Log) -> pd.DataFrame:
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as JSON can hold them, with None for what is missing."""
-    columns = {str(name): values.tolist() for name, values in table.items()}
-    return [
-        {
-            name: None if pd.isna(cell) is True else cell
-            for name, cell in zip(columns, row, strict=True)
-        }
-        for row in zip(*columns.values(), strict=True)
-    ]
+    return as_records({str(name): values for name, values in table.items()})
 
 
 def _are_new(state: State) -> np.ndarray:

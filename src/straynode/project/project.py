@@ -13,7 +13,8 @@ from straynode.errors import InputError
 from straynode.project import adding, edits, overview, queue, verdicts
 from straynode.project import audit as audits
 from straynode.project.batches import Batch, unusual
-from straynode.project.detector.incoming import read_incoming
+from straynode.project.detector.incoming import Incoming, read_incoming
+from straynode.project.detector.review import as_records
 from straynode.project.folder import Folder
 from straynode.project.log import REVIEWER, Step
 from straynode.project.picking import Pick
@@ -153,12 +154,20 @@ class Project:
         reading, `embeddings` or `embedding_column`, and `false_alarm_rate` or `fdr`. Without
         `fresh`, the last fit serves as it is.
         """
-        rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
-        scene = self.folder.scene(fresh=fresh)
-        arrivals = read_incoming(scene.fit.saved, nodes, edges, options, whole=False)
-        asked = checked(Rate, rate) if rate else None
-        flags = scene.judge(arrivals.extended, asked, own=arrivals.own).flags
-        return arrivals.in_order(flags)
+        scene, arrivals, rate = self._incoming(nodes, edges, fresh, options)
+        return arrivals.in_order(scene.judge(arrivals.extended, rate, own=arrivals.own).flags)
+
+    def predict_records(
+        self, nodes: Any, edges: Any = None, *, fresh: bool = True, **options: Any
+    ) -> list[dict[str, Any]]:
+        """`predict`'s rows as mappings, which for a few nodes is quicker than a data frame."""
+        scene, arrivals, rate = self._incoming(nodes, edges, fresh, options)
+        if scene.needs_learner:
+            return overview.records(
+                arrivals.in_order(scene.judge(arrivals.extended, rate, own=arrivals.own).flags)
+            )
+        columns = scene.fit.saved.columns(arrivals.extended, rate, own=arrivals.own)
+        return [row | {"group": row["group"] or None} for row in as_records(columns)]
 
     def table(self) -> pd.DataFrame:
         """Every node with its label or its predicted class, as `straynode export` writes it."""
@@ -204,6 +213,14 @@ class Project:
     def is_stale(self) -> bool:
         """Whether `refit` has anything to do."""
         return self.folder.is_stale()
+
+    def _incoming(
+        self, nodes: Any, edges: Any, fresh: bool, options: dict[str, Any]
+    ) -> tuple[Scene, Incoming, Rate]:
+        rate = {name: options.pop(name) for name in Rate.model_fields if name in options}
+        scene = self.folder.scene(fresh=fresh)
+        arrivals = read_incoming(scene.fit.saved, nodes, edges, options, whole=False)
+        return scene, arrivals, checked(Rate, rate) if rate else scene.fit.saved.rate
 
     def _with_draws(self, count: int, taken: set[str]) -> Scene:
         """Nodes that were drawn and not answered come first, or the sample would not be random."""

@@ -1,5 +1,6 @@
 """Judges new nodes. With `blend`, the work for one does not grow with the fitted graph."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,10 @@ from straynode.files import Arrays
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.project.detector.labelled import Labelled
 from straynode.project.detector.review import flagged_among, queue
+from straynode.threads import one_blas_thread
+
+# For fewer nodes, waking the threads of BLAS takes longer than their help saves.
+FEW_NODES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +40,12 @@ class Judge:
 
     def flags(
         self, ids: list[str], arrivals: Arrivals, blank: np.ndarray, rate: Rate, groups: list[Group]
-    ) -> pd.DataFrame:
+    ) -> Arrays:
         """The `blank` nodes have no text, and are set apart. A flagged node may join a group."""
-        nearest = self.labelled.nearest(arrivals.features)
-        places = np.where(blank, SET_APART, np.arange(len(ids)))
-        found = at_places(self._found(arrivals, nearest), places)
+        with one_blas_thread() if len(ids) < FEW_NODES else nullcontext():
+            nearest = self.labelled.nearest(arrivals.features)
+            found = self._found(arrivals, nearest)
+        found = at_places(found, np.where(blank, SET_APART, np.arange(len(ids))))
         flagged, numbers = _flagged(found, ids, arrivals, rate), np.zeros(len(ids), np.int64)
         if groups and flagged.any():
             numbers[flagged] = self._joined(arrivals, np.flatnonzero(flagged), groups)

@@ -1,6 +1,6 @@
 """The review queue: a row for each judged node, and the groups of the strange ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -41,7 +41,9 @@ class Review:
         """With other names for some groups, by number."""
         groups = [replace(group, name=names.get(group.number, group.name)) for group in self.groups]
         column = _group_names(self.flags["group"].fillna(0).tolist(), groups)
-        return replace(self, flags=self.flags.assign(group_name=column), groups=groups)
+        return replace(
+            self, flags=self.flags.assign(group_name=pd.array(column, STRING)), groups=groups
+        )
 
     def save(self, folder: Path) -> None:
         with atomic(folder / "flags.parquet") as scratch:
@@ -109,7 +111,8 @@ def review(
     ids, texts = ([column[node] for node in nodes] for column in columns)
     flagged = picked(features, found["node"][found["flagged"]])
     nearest = Labelled.of(graph, features, fitted.copies).nearest(flagged)
-    return Review(queue(found, ids, texts, nearest, graph, groups), groups, rate, fitted.basis)
+    flags = as_frame(queue(found, ids, texts, nearest, graph, groups))
+    return Review(flags, groups, rate, fitted.basis)
 
 
 def queue(
@@ -119,8 +122,8 @@ def queue(
     nearest: np.ndarray,
     graph: Graph,
     groups: list[Group],
-) -> pd.DataFrame:
-    """The table of flags, from what `outcomes` gives.
+) -> Arrays:
+    """The `COLUMNS` of the flags, from what `outcomes` gives. Those of words hold objects.
 
     `nearest` has a row of `graph`'s labelled nodes for each node that is flagged.
     """
@@ -134,21 +137,37 @@ def queue(
         "id": np.array(ids, object),
         "predicted_class": classes[found["predicted"]],
         "runner_up": classes[found["runner_up"]],
+        "group_name": np.array(_group_names(found["group"].tolist(), groups), object),
         "excerpt": np.array(list(map(excerpt, texts)), object),
     }
     names = ("nearest_1", "nearest_2", "nearest_3", "nearest_classes", "signal")
     words |= dict(zip(names, explained, strict=True))
+    columns = found | words
+    return {name: columns[name] for name in COLUMNS}
+
+
+def as_frame(columns: Arrays) -> pd.DataFrame:
+    """Of what `queue` gives, with the highest score first."""
     # Ids break ties, so that the order of the file's rows shows nowhere.
-    by_id = np.array(ids, np.dtypes.StringDType()).argsort()
-    order = by_id[np.argsort(-found["score"][by_id], kind="stable")]
-    numbers = found["group"][order].astype(np.int64)
-    columns: dict[str, Any] = {
-        **{name: found[name][order] for name in ("flagged", "score", "p_value", "confidence")},
-        **{name: pd.array(values[order], STRING) for name, values in words.items()},
-        "group": pd.arrays.IntegerArray(numbers, numbers == 0),
-        "group_name": _group_names(numbers.tolist(), groups),
+    by_id = columns["id"].astype(np.dtypes.StringDType()).argsort()
+    order = by_id[np.argsort(-columns["score"][by_id], kind="stable")]
+    typed: dict[str, Any] = {
+        name: pd.array(values[order], STRING) if values.dtype == object else values[order]
+        for name, values in columns.items()
     }
-    return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
+    typed["group"] = pd.arrays.IntegerArray(typed["group"].astype(np.int64), typed["group"] == 0)
+    return pd.DataFrame(typed, copy=False)
+
+
+def as_records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Rows as JSON can hold them, with None for what is missing."""
+    return [
+        {
+            name: None if pd.isna(cell) is True else cell
+            for name, cell in zip(columns, row, strict=True)
+        }
+        for row in zip(*(values.tolist() for values in columns.values()), strict=True)
+    ]
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
@@ -156,6 +175,6 @@ def excerpt(text: str, limit: int = EXCERPT_CHARACTERS) -> str:
     return " ".join(text[:limit].split()) + "…" * (len(text) > limit)
 
 
-def _group_names(numbers: list[int], groups: Sequence[Group]) -> pd.api.extensions.ExtensionArray:
+def _group_names(numbers: list[int], groups: Sequence[Group]) -> list[str | None]:
     names = {group.number: group.name for group in groups}
-    return pd.array(list(map(names.get, numbers)), STRING)
+    return list(map(names.get, numbers))

@@ -19,7 +19,7 @@ from straynode.detect.spec import DESCRIPTION, SUBFOLDER, Rate
 from straynode.detect.task import Outliers
 from straynode.encode.rows import is_large
 from straynode.errors import InputError
-from straynode.files import read_arrays, read_json, write_arrays, write_json
+from straynode.files import Arrays, read_arrays, read_json, write_arrays, write_json
 from straynode.graph.model import Graph
 from straynode.graph.spec import TableOptions
 from straynode.graph.stored import read_mapping
@@ -27,7 +27,7 @@ from straynode.privacy import Privacy
 from straynode.project.detector.labelled import Labelled
 from straynode.project.detector.newcomers import Judge
 from straynode.project.detector.reading import Reading
-from straynode.project.detector.review import Review, group_nodes, review
+from straynode.project.detector.review import Review, as_frame, group_nodes, review
 from straynode.store.versions import new_version, read_version
 
 # Raise this when the files, or what a built-in detector keeps in its state, change meaning.
@@ -127,6 +127,13 @@ class SavedDetector:
 
         `own` holds the new nodes' vectors, if the detector was fitted on the user's.
         """
+        flags = as_frame(self.columns(extended, rate, cache, own))
+        return Review(flags, self.groups, rate, self.fitted.basis)
+
+    def columns(
+        self, extended: Graph, rate: Rate, cache: Path | None = None, own: np.ndarray | None = None
+    ) -> Arrays:
+        """What `score` makes its table of, in the nodes' order."""
         self.fitted.check_rate(rate)
         old = self.count_old(extended)
         texts, vectors = self.read(extended.texts[old:], cache, own)
@@ -140,8 +147,7 @@ class SavedDetector:
         arrivals = self.fitted.copies.arrivals(
             texts, vectors, rows[kept] - old, nodes[others[kept]]
         )
-        flags = self._judge.flags(extended.ids[old:], arrivals, blank, rate, self.groups)
-        return Review(flags, self.groups, rate, self.fitted.basis)
+        return self._judge.flags(extended.ids[old:], arrivals, blank, rate, self.groups)
 
     @cached_property
     def _judge(self) -> Judge:

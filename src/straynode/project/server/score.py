@@ -8,7 +8,6 @@ from pydantic import BaseModel, BeforeValidator, Field, PrivateAttr
 
 from straynode.errors import InputError
 from straynode.graph.columns import show
-from straynode.project.overview import records
 from straynode.project.server.service import Call, Service
 
 MAX_NODES = 10_000
@@ -41,10 +40,11 @@ class Score(Call):
             options["embedding_column"] = "embedding"
         service.refitter.catch_up(self._arrived)
         try:
-            rows = service.project.predict(nodes, self.edges or None, fresh=False, **options)
+            return service.project.predict_records(
+                nodes, self.edges or None, fresh=False, **options
+            )
         except InputError as error:
             raise InputError(str(error).replace(" data frame", " list")) from error
-        return records(rows)
 
     def _check(self, service: Service) -> None:
         """A table's blank and repeated rows are dropped, which here would shift the answers."""
