@@ -23,6 +23,10 @@ Row = tuple[object, ...]
 Rows = Iterator[Row]
 # Nodes and edges of the data sets of these names.
 CORA, ARXIV = (2_708, 5_278), (169_343, 1_166_243)
+REAL = {"cora": CORA}
+# Graphs that are made from the papers of `SOURCE`, each with as many nodes that arrive later.
+GENERATED = {"small": CORA, "large": ARXIV, "huge": (10 * ARXIV[0], 10 * ARXIV[1])}
+SOURCE, NEW_NODES = "arxiv_2023", 1_000
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -32,14 +36,19 @@ class Cost:
     peak_bytes: float
 
     def __str__(self) -> str:
-        duration = (
-            f"{1000 * self.seconds:.3g} ms" if self.seconds < 0.1 else f"{self.seconds:.3g} s"
-        )
-        return f"{duration}, {self.peak_bytes / 1e9:.2f} GB"
+        return f"{duration(self.seconds)}, {self.peak_bytes / 1e9:.2f} GB"
+
+
+def duration(seconds: float) -> str:
+    return f"{1000 * seconds:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s"
+
+
+def judged(target: str, is_met: bool) -> str:
+    return f"{target}: {'met' if is_met else '**missed**'}"
 
 
 def compared(path: str, ours: Cost, baseline: Cost) -> Row:
-    return path, ours, baseline, f"{baseline.seconds / ours.seconds:.1f}x"
+    return path, ours, baseline, f"{baseline.seconds / ours.seconds:.1f}x as fast"
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -52,8 +61,12 @@ def measured(prepare: Callable[..., Any], *arguments: Any, repeats: int = 1) -> 
     return in_new_process(_measure, prepare, arguments, repeats)
 
 
-def command(folder: Path, *arguments: object) -> Cost:
-    """Python with `arguments`, from start to exit. Memory is that of all its processes together."""
+def command(folder: Path, *arguments: object, source: Path | None = None) -> Cost:
+    """Python with `arguments`, from start to exit. Memory is that of all its processes together.
+
+    With `source`, straynode is that checkout's.
+    """
+    environment = os.environ | ({"PYTHONPATH": str(source / "src")} if source else {})
     done, peaks = Event(), [0]
 
     def watch(parent: psutil.Process) -> None:
@@ -65,7 +78,7 @@ def command(folder: Path, *arguments: object) -> Cost:
     with (folder / "output.log").open("w") as log:
         started = time.perf_counter()
         words = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(words, cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
         Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
@@ -78,7 +91,11 @@ def command(folder: Path, *arguments: object) -> Cost:
 def print_rows(function: str) -> None:
     with TemporaryDirectory() as folder:
         for row in resolve_name(function)(Path(folder)):
-            print("| " + " | ".join(map(str, [*row, "", ""][:4])) + " |", flush=True)
+            print_row(row)
+
+
+def print_row(row: Row) -> None:
+    print("| " + " | ".join(map(str, [*row, "", "", ""][:5])) + " |", flush=True)
 
 
 def machine() -> str:

@@ -1,6 +1,7 @@
 """Detector training beside PyG's `GCNConv(cached=True)`, with the same model, data and epochs.
 
-The time covers building the operators, every epoch with its validation pass, and the prediction.
+PyG is given a CSR matrix, which is its faster form. The time covers building the operators,
+every epoch with its validation pass, and the prediction.
 """
 
 import copy
@@ -8,7 +9,6 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import generated
@@ -31,12 +31,11 @@ CLASSES = {CORA: 4, ARXIV: 11}
 def rows(_: Path) -> Rows:
     for size in CLASSES:
         repeats = 3 if size == CORA or torch.cuda.is_available() else 1
-        (ours, found), (usual, expected), (sparse, _) = (
-            measured(training, train, size, repeats=repeats)
-            for train in (with_straynode, with_pyg, partial(with_pyg, as_csr=True))
+        (ours, found), (theirs, expected) = (
+            measured(training, train, size, repeats=repeats) for train in (with_straynode, with_pyg)
         )
-        yield compared(f"Training on {size[0]:,} nodes, {NetworkSpec().epochs} epochs", ours, usual)
-        yield compared("… against PyG given a CSR matrix", ours, sparse)
+        path = f"Training on {size[0]:,} nodes, {NetworkSpec().epochs} epochs, beside PyG"
+        yield compared(path, ours, theirs)
         yield "… accuracy", f"{found:.1%}", f"{expected:.1%}"
 
 
@@ -69,7 +68,7 @@ def with_straynode(task: Task) -> torch.Tensor:
     return classifier.trained(task, feed).predict(feed)
 
 
-def with_pyg(task: Task, as_csr: bool = False) -> torch.Tensor:
+def with_pyg(task: Task) -> torch.Tensor:
     from torch_geometric.nn import GCNConv
     from torch_geometric.utils import to_torch_csr_tensor
 
@@ -78,9 +77,8 @@ def with_pyg(task: Task, as_csr: bool = False) -> torch.Tensor:
     features, links, labels, train, validation = (
         torch.as_tensor(array, device=device()) for array in (*arrays, task.train, task.validation)
     )
-    if as_csr:
-        warnings.filterwarnings("ignore", "Sparse")
-        links = to_torch_csr_tensor(links, size=len(features))
+    warnings.filterwarnings("ignore", "Sparse")
+    links = to_torch_csr_tensor(links, size=len(features))
     first = GCNConv(features.shape[1], spec.hidden, cached=True)
     norm = torch.nn.BatchNorm1d(spec.hidden)
     last = GCNConv(spec.hidden, len(task.graph.classes), cached=True)
