@@ -23,13 +23,14 @@ from straynode.detect import classifier
 from straynode.detect.blend.detector import PARTS as ALL_PARTS
 from straynode.detect.methods import blend, grasp
 from straynode.detect.task import Outliers, Scores, Task
+from straynode.encode.cosine import unit
 from straynode.encode.spec import EncoderSpec
 from straynode.encode.texts import embed_texts
 from straynode.errors import exit_on_error
 from straynode.graph.example import build_example
 from straynode.graph.model import Graph, undirected
 from straynode.graph.tables import read_graph, read_outliers
-from straynode.report.tables import Number, Table
+from straynode.report.tables import Cell, Number, Table
 from straynode.research.labellings import LABELLINGS
 from straynode.research.metrics import auroc
 from straynode.research.protocol import Truth, split_nodes
@@ -37,7 +38,7 @@ from straynode.research.protocol import Truth, split_nodes
 REGIMES = ["abundant", "rare", "unseen"]
 PARTS = [part for part in ALL_PARTS if part != "outlier_match"]
 SMALLEST_KNOWN, MOST_KNOWN = 40, 6
-KNOWN_TEXTS = 60
+CONTROLS = 60
 Figures = Iterator[tuple[str, float]]
 
 
@@ -51,6 +52,7 @@ class Case:
     embed: Callable[[list[str]], np.ndarray]
     labels_per_class: int | None = None
     labelling: str = "random"
+    untested: tuple[int, ...] = ()
 
     def tasks(self) -> tuple[Task, Task, Truth]:
         """The task to fit on, the one to score, and the truth."""
@@ -60,7 +62,8 @@ class Case:
         features, whole = self.features[split.nodes], split.visible(self.graph, late=True)
         late = Task(whole, features, split.train, split.validation, self.seed)
         early = replace(late, graph=split.visible(self.graph), features=features[: split.present])
-        return early, late, truth
+        tested = np.delete(np.arange(len(truth.test)), self.untested)
+        return early, late, Truth(truth.test[tested], truth.labels[tested])
 
     def blend(self, without: str = "", outliers: Outliers | None = None) -> float:
         early, late, truth = self.tasks()
@@ -110,17 +113,21 @@ def stress(case: Case) -> Figures:
 
 
 def outliers(case: Case, files: list[Path], matching: list[str]) -> Figures:
+    """The known-class texts are drawn from the test nodes, and no run is tested on them."""
     _, late, truth = case.tasks()
     rng = np.random.default_rng(case.seed)
-    drawn = rng.permutation(np.flatnonzero(truth.labels >= 0))[:KNOWN_TEXTS]
-    tables = {path.name: list(zip(*read_outliers(path), strict=True)) for path in files}
-    if matching:
-        first = files[0].name
-        tables[f"{first}, no match"] = [row for row in tables[first] if row[1] not in matching]
+    drawn = rng.permutation(np.flatnonzero(truth.labels >= 0))[:CONTROLS]
+    case, tables = replace(case, untested=tuple(drawn)), {}
+    for path in files:
+        tables[path.name] = rows = list(zip(*read_outliers(path), strict=True))
+        if len(others := [row for row in rows if row[1] not in matching]) < len(rows):
+            tables[f"{path.name}, no match"] = others
     tables["known-class texts"] = [
         (late.graph.texts[truth.test[index]], case.known[truth.labels[index]]) for index in drawn
     ]
     yield "none", case.blend()
+    noise = unit(rng.standard_normal((CONTROLS, case.features.shape[1]), np.float32))
+    yield "random vectors", case.blend(outliers=Outliers([""] * CONTROLS, [""] * CONTROLS, noise))
     for name, rows in tables.items():
         texts, categories = map(list, zip(*rows, strict=True))
         yield name, case.blend(outliers=Outliers(texts, categories, case.embed(texts)))
@@ -142,6 +149,17 @@ def tabulate(title: str, runs: pd.DataFrame, columns: list[str]) -> Table:
     return Table(title, ["Run", *means.columns], rows)
 
 
+def gains(runs: pd.DataFrame) -> Table:
+    """Over the first run, with the standard error of the seeds' paired differences."""
+    means = runs.pivot_table("auroc", "seed", "row", sort=False)
+    paired = means.sub(means.iloc[:, 0], axis="index").iloc[:, 1:]
+    rows: list[list[Cell]] = [
+        [str(row), Number(gain.mean(), digits=2), Number(gain.sem(), digits=2)]
+        for row, gain in paired.items()
+    ]
+    return Table("gains", ["Run", f"Gain over {means.columns[0]}", "Standard error"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("study", choices=["ablation", "stress", "outliers"])
@@ -152,7 +170,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="to leave out")
     parser.add_argument("--known", nargs="+", help="the known classes")
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="of outliers")
-    parser.add_argument("--matching", nargs="+", help="categories to drop from the first file")
+    parser.add_argument("--matching", nargs="+", default=[], help="categories of held-out classes")
     parser.add_argument("--cache", type=Path, default=Path("cache"), help="for embeddings")
     asked = parser.parse_args()
     embed = partial(embed_texts, spec=EncoderSpec(), cache=asked.cache)
@@ -170,11 +188,13 @@ def main() -> None:
         for regime, labelling, seed in product(asked.regimes, asked.labellings, asked.seeds):
             known = asked.known or draw_known(graph, seed)
             case = Case(graph, features, known, regime, seed, embed, labelling=labelling)
-            column = labelling if len(asked.labellings) > 1 else regime
-            runs += [(row, folder.name, column, auc) for row, auc in studies[asked.study](case)]
-    table = pd.DataFrame(runs, columns=["row", "graph", "regime", "auroc"])
-    columns = ["regime", "graph"] if len(asked.graphs) > 1 else ["regime"]
-    print(tabulate(asked.study, table, columns).markdown())
+            figures = studies[asked.study](case)
+            runs += [(row, folder.name, regime, labelling, seed, auc) for row, auc in figures]
+    table = pd.DataFrame(runs, columns=["row", "graph", "regime", "labelling", "seed", "auroc"])
+    columns = [name for name in ("regime", "labelling", "graph") if table[name].nunique() > 1]
+    print(tabulate(asked.study, table, columns or ["regime"]).markdown())
+    if asked.study == "outliers" and len(asked.seeds) > 1:
+        print(f"\n{gains(table).markdown()}")
 
 
 if __name__ == "__main__":

@@ -102,6 +102,16 @@ def test_outliers_raise_the_scores_of_their_own_topic():
     assert match[farming].mean() > 0.5
 
 
+def test_outliers_without_categories_are_told_apart_by_their_topics():
+    graph, features = planted_graph(classes=6)
+    case, given = detection_case(graph, features), planted_outliers(graph)
+    noise = unit(np.random.default_rng(0).standard_normal((40, features.shape[1]), np.float32))
+    texts = [*given.texts, *[""] * len(noise)]
+    mixed = Outliers(texts, [""] * len(texts), np.vstack([given.features, noise]))
+    match = run(with_outliers(case, mixed)).signals["outlier_match"]
+    assert auroc(match, graph.labels[case.split.nodes] == graph.classes.index("farming")) > 99
+
+
 def test_outliers_that_are_of_known_classes_count_for_little():
     """Among so few labels, they look strange by chance now and then."""
     matches = []
@@ -113,6 +123,14 @@ def test_outliers_that_are_of_known_classes_count_for_little():
         matches.append(run(misled).signals["outlier_match"].max())
         assert quality(misled) > quality(case) - 0.5
     assert np.mean(matches) < 0.2
+
+
+def test_known_texts_count_for_nothing_where_labels_cover_only_a_corner():
+    graph, features = planted_graph(per_class=200)
+    case = detection_case(graph, features, regime="rare", labelling="easy")
+    other, vectors = planted_graph(seed=1, classes=3, per_class=20)
+    given = Outliers(other.texts, [other.classes[label] for label in other.labels], vectors)
+    assert run(with_outliers(case, given)).signals["outlier_match"].max() < 0.05
 
 
 def test_bounded_samples_lose_little(monkeypatch):

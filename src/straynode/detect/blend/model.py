@@ -105,7 +105,7 @@ class Model:
             remote=np.zeros(2),
             counted=((~labelled | is_random) & (without != "smoothing")).astype(np.float32),
             strangeness=np.zeros(len(labels), np.float32),
-            outliers=outliers and fit_outliers(*outliers, nodes.vectors, labels),
+            outliers=outliers and fit_outliers(*outliers, nodes.vectors, labels, members),
         )
         own = model._raw(nodes, near, alone)
         # An outlier's match means the same in any graph, so it keeps its scale.
