@@ -13,4 +13,4 @@ experiments:
   table1: {datasets: [cora, cora-exposed]}
   table2: {without: []}
   figure6: {share: [0.003, 0.007, 0.017]}
-  figure7: {categories_per_class: [], neighbours: [], eta: [2, 3, 4, 5]}
+  figure7: {categories_per_class: [], neighbours: [], eta: [3, 5]}

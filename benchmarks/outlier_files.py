@@ -29,6 +29,8 @@ from straynode.workflow.config_files import read_config_file
 
 REGIMES, CONTROLS = ("abundant", "rare", "unseen"), ("random", "known", "unknown")
 CONTROL_SIZE = 60
+# Without links, outliers can bear more than the paper's weight and margins.
+LOSS = {"weight": 0.1, "margin_known": -3, "margin_outlier": 0}
 
 
 def gains(
@@ -51,7 +53,7 @@ def gains(
         for kind in CONTROLS
     }
     for name, (vectors, lent) in sources.items():
-        state = llmguard.fit(replace(task, outliers=Outliers([], [], vectors)))
+        state = llmguard.fit(replace(task, outliers=Outliers([], [], vectors)), **LOSS)
         kept = ~np.isin(truth.test, lent)
         before, after = (
             auroc(score[truth.test[kept]], truth.labels[kept] < 0)

@@ -38,7 +38,7 @@ outliers:
   eta: 3
   tuning: {model: lmsys/vicuna-7b-v1.5, learning_rate: 0.0002}
 
-# The published network and loss. The defaults, which are tuned, find more.
+# The published settings. The default network, which is tuned, finds more.
 gnn: {momentum: 0.1, epochs: 200, learning_rate: 0.01, weight_decay: 0.01, select: loss}
 detectors:
   llmguard: {weight: 0.01, margin_known: -5, margin_outlier: -4}

@@ -42,7 +42,7 @@ def built(tmp_path_factory, server):
         "experiments": {
             "table1": {"datasets": [NAME, "exposed"], "methods": ["gnnsafe++"]},
             "figure6": {"share": [0.05, 0.2]},
-            "figure7": {"weight": [0.1, 1], "categories_per_class": [], "neighbours": []}
+            "figure7": {"weight": [0.01, 1], "categories_per_class": [], "neighbours": []}
             | {"eta": [3, 5]},
         },
     }
@@ -97,7 +97,7 @@ def test_table2_sets_each_row_against_the_controls(built):
     means = {name: float(row[f"'{NAME} AUROC"]) for name, row in rows.items()}
     controls = ["No outlier loss", "Random vectors", "Known-class texts"]
     assert list(rows)[:4] == [*controls, "Real unknown texts †"]
-    assert len(rows) == 10
+    assert len(rows) == 9
     for rival, value in [
         ("no outlier loss", means[controls[0]]),
         ("the best control", max(map(means.get, controls))),
@@ -125,10 +125,11 @@ def test_a_node_that_lends_its_text_to_a_control_is_not_scored(built):
             assert read_json(measure.folder / "metrics.json")["auroc"] == pytest.approx(expected)
 
 
-def test_table2_has_a_row_for_a_file_of_outliers_and_may_leave_out_ablations():
+def test_table2s_other_rows_follow_the_config():
     config = {
         "datasets": {"cora": {"source": "cora", "outliers": __file__}},
         "detection": {"datasets": ["cora"], "llms": ["local"], "methods": ["msp"]},
+        "detectors": {"llmguard": {"weight": 1}},
         "experiments": {"table2": {"without": ["EC"]}},
     }
     runs = arguments(config, "table2")["runs"]
@@ -195,7 +196,7 @@ def test_each_ablation_adds_only_the_stages_that_it_changes():
     assert added["name_categories"] == 1  # w/o HOOD
     assert added["synthesize_outliers"] == added["tune_encoder"] == 2  # and w/o IDG
     assert added["embed_tuned"] == 3  # and w/o FT
-    assert added["train_detector"] == 9  # and w/o EC, four controls and the paper's loss
+    assert added["train_detector"] == 8  # and w/o EC, and the four controls
     assert not added["embed_nodes"] + added["split_nodes"]
 
 

@@ -76,7 +76,7 @@ def test_eta_and_lambda_rerun_what_follows_them_and_can_be_changed_back(project,
     assert stages_in(project.run()) == DETECTOR
     assert project.rows() != finished.rows()
     project.config["outliers"]["eta"] = 3
-    project.config["detectors"] = {"llmguard": {"weight": 0.1}}
+    project.config["detectors"] = {"llmguard": {"weight": 0.01}}
     assert not stages_in(project.run())
     assert project.rows() == finished.rows()
     assert len(server.requests) == asked

@@ -123,7 +123,8 @@ def _table2(design: Design) -> dict[str, Any]:
         rows[kind] = [replace(run, control=kind) for run in full]
     for part in config.experiments.table2.without:
         rows[f"w/o {part}"] = design.runs({"outliers": ABLATIONS[part]})
-    rows["paper"] = design.runs({"detectors": {"llmguard": PAPER_LOSS}})
+    if not PAPER_LOSS.items() <= full[0].detector.fit_options.items():
+        rows["paper"] = design.runs({"detectors": {"llmguard": PAPER_LOSS}})
     rows["file"] = [replace(run, outliers="file") for run in full if run.data.outliers]
     runs = [
         design.describe(run, variant=variant)

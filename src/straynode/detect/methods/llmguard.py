@@ -12,16 +12,16 @@ OUTLIERS = "linked"
 def fit(
     task: Task,
     *,
-    weight: float = 0.1,
-    margin_known: float = -3.0,
-    margin_outlier: float = 0.0,
+    weight: float = 0.01,
+    margin_known: float = -5.0,
+    margin_outlier: float = -4.0,
     loss_steps: int = 2,
     loss_keep: float = 0.5,
 ) -> Arrays:
     """Cross-entropy + `margin_loss`, whose `weight` is the paper's lambda.
 
-    The paper's 0.01, with margins of -5 and -4, hardly moves the network. Only the outlier term
-    sees the graph with the outliers attached.
+    Only the outlier term sees the graph with the outliers attached. Stronger settings than the
+    paper's did no better on development splits: the links pass the loss on to known nodes.
     """
     if task.outliers is None or not len(task.outliers.features):
         raise InputError("llmguard has no synthetic outliers to train on: it needs an LLM")
