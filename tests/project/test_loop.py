@@ -206,6 +206,22 @@ def test_a_project_can_start_with_no_label(tmp_path, topic_encoder):
     assert project.table()["p_value"].count() == len(TRUTH) - 60
 
 
+def test_copies_get_one_answer_and_share_a_verdict_of_other(project):
+    texts = {"a": "reef snorkel opening gambit", "b": "away from my desk until monday"}
+    project.add([{"id": f"{key}{n}", "text": texts[key]} for key in texts for n in range(20)])
+    project.label({"b0": "(other)"})
+    table = project.table().set_index("id")
+    answers = table.loc[[f"a{n}" for n in range(20)], ["predicted_class", "confidence"]]
+    assert len(answers.drop_duplicates()) == 1
+    assert table.loc[[f"b{n}" for n in range(20)], "predicted_class"].isna().all()
+    assert "b0" not in set(project.folder.scene().review().flags["id"])
+
+
+def test_a_new_node_that_looks_like_a_header_is_answered(project):
+    nodes = [{"id": "id", "text": "text"}, {"id": "b", "text": "chess"}]
+    assert project.predict(nodes)["id"].tolist() == ["id", "b"]
+
+
 def test_a_node_without_text_or_links_gets_no_class(project):
     project.name_classes(["reef snorkel coral lagoon"])
     blank = pd.DataFrame({"id": ["x", "y"], "text": ["", "<p>&nbsp;</p>"]})

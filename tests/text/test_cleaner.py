@@ -88,6 +88,7 @@ CONTENT = {
         f"The freezer in {name(rng)} has been above {rng.randrange(9)} degrees for an hour. "
         f"{rng.choice(['Move the stock to another one now.', 'Check that its door is shut.'])}"
     ),
+    "initials": lambda rng: f"U.S. {sentence(rng, VOCABULARY)}",
     "tag of a topic": lambda rng: f"[Freezer] {sentence(rng, VOCABULARY[:60])}",
 }
 

@@ -69,6 +69,8 @@ def test_among_html_a_tag_in_a_sentence_is_markup():
     assert [to_plain(t, among_html=True) for t in texts] == ["It is very late", "one\ntwo", "Q&A"]
 
 
-@pytest.mark.parametrize("text", ["<html><body><img src='a.png'></body></html>", "<p>&nbsp;</p>"])
+@pytest.mark.parametrize(
+    "text", ["<html><body><img src='a.png'></body></html>", "<p>&nbsp;</p>", "\u200b "]
+)
 def test_markup_without_words_is_an_empty_text(text):
     assert to_plain(text) == ""

@@ -6,13 +6,10 @@ from straynode.detect.sampling import FEW_LABELS, QUOTA, RANDOM, SELECTED, UNCHE
 
 UNCALIBRATED, AUDITED = "uncalibrated", "audited"
 DIFFERENCES_NAMED = 2
-CAUTIOUS = (
-    "so missing labels count against a node only where that does not explain them, and the "
-    "unlabelled nodes set a cautious threshold."
-)
+CAUTIOUS = "so the unlabelled nodes set a cautious threshold."
 SENTENCES = {
-    RANDOM: "The labelled nodes look like a random sample of the known ones, so missing labels "
-    "around a node count against it, and held-out labels set the threshold.",
+    RANDOM: "The labelled nodes look like a random sample of the known ones, so held-out labels "
+    "set the threshold.",
     SELECTED: f"Labelled nodes are {{differences}} than the rest, {CAUTIOUS}",
     QUOTA: f"Every class has about as many labels as the next, as under a quota, {CAUTIOUS}",
     FEW_LABELS: "There are too few labels to tell whether they are a random sample, so "

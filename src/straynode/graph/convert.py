@@ -1,6 +1,7 @@
 """Graphs from data frames, DGL graphs and PyG-style objects, through the same checks as files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,8 @@ def to_graph(
         if named := [name for name, value in beside.items() if value is not None]:
             raise InputError(f"`{named[0]}` goes with a graph object; a data frame has columns")
         wanted = node_columns(options, labelled=base is None)
+        # A program that hands over new nodes expects an answer for each.
+        wanted = replace(wanted, header_could_be_data=base is not None)
         table = frame_columns("the nodes data frame", nodes, wanted)
         if base is not None and not whole:
             base = named_part(base, table, links, options)

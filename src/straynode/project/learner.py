@@ -58,11 +58,14 @@ class Learner(Layout):
             chances[:, [*taught, -1]] = evidence.chances()
         else:
             chances[:, -1] = 1
-        # A copy of a labelled text is of its class.
-        texts = np.full(len(labels), NO_CLASS)
-        texts[self.originals[labels >= 0]] = labels[labels >= 0]
-        copies = (texts[self.originals] >= 0) & (labels < 0) & ~self.is_blank
-        chances[copies] = np.eye(classes + 2)[texts[self.originals[copies]]]
+        # Copies get one answer: the verdict on any of them, or else the mean of their chances.
+        copies = np.flatnonzero((self.weights[:, 0] < 1) & ~self.is_blank)
+        _, sets = np.unique(self.originals[copies], return_inverse=True)
+        shared = np.zeros((sets.max(initial=-1) + 1, classes + 2), np.float32)
+        np.add.at(shared, sets, chances[copies] * self.weights[copies])
+        codes = np.where(labels == OTHER, classes, labels)[copies]
+        shared[sets[codes >= 0]] = np.eye(classes + 2)[codes[codes >= 0]]
+        chances[copies[codes < 0]] = shared[sets[codes < 0]]
         chances, unseen = chances[:, :classes], chances[:, -1]
         first, confidence = likeliest(chances), chances.max(axis=1, initial=0)
         return Beliefs(labels, chances, unseen, first, confidence, runner_up(chances))

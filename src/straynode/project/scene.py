@@ -133,9 +133,13 @@ class Scene:
     def review(self) -> Review:
         """The fit's flags, with the quick learner's classes where the detector cannot know them."""
         review = self.fit.review
+        nodes = pd.Index(self.state.graph.ids).get_indexer(review.flags["id"])
+        # To the detector, a node with the verdict `(other)` is still unlabelled.
+        is_open = ~self.state.is_labelled[nodes]
+        review = replace(review, flags=review.flags[is_open].reset_index(drop=True))
+        nodes = nodes[is_open]
         if not self.needs_learner:
             return review
-        nodes = pd.Index(self.state.graph.ids).get_indexer(review.flags["id"])
         chances = self.beliefs.chances[nodes] * self.learner.points.any(axis=1)[nodes, None]
         return self._corrected(review, chances)
 

@@ -4,7 +4,7 @@ import ast
 import importlib.util
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -128,7 +128,7 @@ def _find_root(top: str) -> Path | None:
     return Path(spec.origin).with_suffix("") if spec.origin else None
 
 
-def _imported_names(statements: list[ast.stmt], package: str) -> Iterator[str]:
+def _imported_names(statements: Sequence[ast.stmt], package: str) -> Iterator[str]:
     for statement in statements:
         if isinstance(statement, ast.Import):
             yield from (alias.name for alias in statement.names)

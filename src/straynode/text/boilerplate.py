@@ -4,6 +4,7 @@ Boilerplate stands apart from the sentences around it, wraps free text, and says
 what that text is about. Copies, templated messages and stock phrases each fail one of those.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ WITH_FREE_TEXT, MOSTLY = 0.4, 0.8
 # How far the mean cosine between a passage's texts may exceed that between any texts.
 SAME_TOPIC_SHORT, SAME_TOPIC, SAME_TOPIC_WIDESPREAD = 0.02, 0.06, 0.15
 EXAMINED = 40
+_INITIALS = re.compile(r"[a-z]( [a-z])+")
 
 
 @dataclass(frozen=True)
@@ -145,8 +147,13 @@ def _is_placed(corpus: Corpus, finding: Finding) -> bool:
 
 
 def _is_vocabulary(corpus: Corpus, finding: Finding) -> bool:
-    """A few words, such as a tag before a title, that are mostly used in other sentences."""
+    """A few words, such as a tag before a title, that are mostly used in other sentences.
+
+    So are initials such as "U.S.", whose full stops only make them look like a clause.
+    """
     repeat = finding.repeat
+    if _INITIALS.fullmatch(_passage(corpus, finding).pieces[0]) and repeat.length < LONG:
+        return True
     if repeat.length >= LONG or finding.share >= (WIDESPREAD if repeat.length == 1 else COMMON):
         return False
     words = corpus.words[_places(*repeat.spans[0].T)]

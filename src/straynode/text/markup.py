@@ -22,6 +22,7 @@ _INLINE = "a|b|i|u|em|strong|span|font|code|small|sub|sup"
 _HIDDEN = (
     "head, script, style, template, [hidden], [style*='display:none'], [style*='display: none']"
 )
+_INVISIBLE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff\xad]*")
 _DOCUMENT = re.compile(
     rf"\s*<(?:!doctype|\?xml|!--|(?:{_BLOCKS}|span|font|head|meta|style)[\s/>])", re.I
 )
@@ -57,7 +58,7 @@ def to_plain(text: str, *, among_html: bool = False) -> str:
         plain = _page(plain)
     elif among_html:
         plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), plain)
-    return plain if plain == text or plain.strip() else ""
+    return "" if _INVISIBLE.fullmatch(plain) else plain
 
 
 def _has_tag(text: str) -> bool:

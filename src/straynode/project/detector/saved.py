@@ -197,7 +197,8 @@ class SavedDetector:
             folder = folder / SUBFOLDER
         if not (folder / DESCRIPTION).is_file():
             raise InputError(
-                f"{folder} holds no saved detector: give the folder that `detect` wrote"
+                f"{folder} holds no saved detector: give the folder that `detect` wrote, or run "
+                "`detect` again if you have restored only its project.db"
             )
 
         def accept(saved: dict[str, Any]) -> None:
