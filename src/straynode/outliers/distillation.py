@@ -40,10 +40,12 @@ def score_candidates(
         linked = np.concatenate([rated[:, 2] >= eta, np.zeros(negative.sum(), bool)])
         report[name] = {"rated": len(rated), "links": int(linked.sum())}
         if linked.any() and wanted.any():
-            model = train_predictor(vectors, pairs, linked, seed)
+            model = train_predictor(vectors, pairs, linked, seed, among_outliers)
             started = time.perf_counter()
             rows = np.searchsorted(nodes, candidates[wanted])
             probabilities[wanted] = model.probabilities(vectors, rows)
             report[name] |= {"scored": len(rows), "seconds": time.perf_counter() - started}
-            report[name] |= held_out_agreement(vectors, pairs, linked, len(rated), seed)
+            report[name] |= held_out_agreement(
+                vectors, pairs, linked, len(rated), seed, among_outliers
+            )
     return probabilities, report

@@ -1,5 +1,6 @@
 """An edge predictor distilled from the LLM's ratings (LLMGuard, Eq. 9)."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from straynode.hardware import device, fast_dtype
 
 HIDDEN_WIDTH = 64
 EPOCHS = 100
-HELD_OUT_SHARE = 0.2
+# Fifths of the ratings are held out in turn, until enough have been for a steady figure.
+FOLDS, ENOUGH_HELD_OUT = 5, 500
 NODES_AT_ONCE, PAIRS_AT_ONCE = 2048, 4096
 
 
@@ -42,9 +44,14 @@ class EdgePredictor(nn.Module):
 
 
 def train_predictor(
-    vectors: np.ndarray, pairs: np.ndarray, linked: np.ndarray, seed: int
+    vectors: np.ndarray, pairs: np.ndarray, linked: np.ndarray, seed: int, both_ways: bool = False
 ) -> EdgePredictor:
-    """`pairs` index `vectors`. Links and non-links weigh the same in all, however few either is."""
+    """`pairs` index `vectors`. Links and non-links weigh the same in all, however few either is.
+
+    Where the two ends are of one kind, `both_ways` learns each pair in either order.
+    """
+    if both_ways:
+        pairs, linked = np.vstack([pairs, pairs[:, ::-1]]), np.tile(linked, 2)
     torch.manual_seed(seed)
     model = EdgePredictor(vectors.shape[1]).to(device())
     inputs, target = (_tensor(vectors), _tensor(pairs)), _tensor(linked).float()
@@ -59,19 +66,29 @@ def train_predictor(
 
 
 def held_out_agreement(
-    vectors: np.ndarray, pairs: np.ndarray, linked: np.ndarray, rated: int, seed: int
+    vectors: np.ndarray,
+    pairs: np.ndarray,
+    linked: np.ndarray,
+    rated: int,
+    seed: int,
+    both_ways: bool,
 ) -> dict[str, Any]:
-    """How often a predictor agrees with LLM ratings that it was not trained on, in percent.
+    """How often a predictor agrees with ratings that it was not trained on, in percent.
 
-    The first `rated` pairs are the LLM's. `majority` is what a constant answer would get.
+    The first `rated` pairs are the rated ones. `majority` is what a constant answer would get.
     """
-    held = np.random.default_rng(seed).permutation(rated)[: int(HELD_OUT_SHARE * rated)]
-    if not len(held):
+    if rated < FOLDS:
         return {"held_out": 0, "agreement": None, "majority": None}
-    model = train_predictor(vectors, np.delete(pairs, held, 0), np.delete(linked, held), seed)
-    agreed = (model.probabilities(vectors, pairs[held]) > 0.5) == linked[held]
-    majority = max(linked[held].mean(), 1 - linked[held].mean())
-    return {"held_out": len(held), "agreement": 100 * agreed.mean(), "majority": 100 * majority}
+    folds = np.array_split(np.random.default_rng(seed).permutation(rated), FOLDS)
+    folds = folds[: math.ceil(ENOUGH_HELD_OUT / len(folds[0]))]
+    answers = []
+    for held in folds:
+        rest = np.delete(pairs, held, 0), np.delete(linked, held)
+        model = train_predictor(vectors, *rest, seed, both_ways)
+        answers.append(model.probabilities(vectors, pairs[held]) > 0.5)
+    truth = linked[np.concatenate(folds)]
+    agreed, majority = np.concatenate(answers) == truth, max(truth.mean(), 1 - truth.mean())
+    return {"held_out": len(truth), "agreement": 100 * agreed.mean(), "majority": 100 * majority}
 
 
 def _terms(layer: nn.Linear, vectors: torch.Tensor) -> torch.Tensor:
