@@ -1,16 +1,18 @@
-# InstructGLM with a small stand-in, on the same part of the example as shift-small-models.yaml.
+# InstructGLM on Cora, with a stand-in and prompts that one core can afford.
 
 shift:
-  datasets: [example]
-  graph_sample: 300
-  test_sample: 20
+  datasets: [cora]
   shifts: [concept-degree]
-  seeds: [0, 1, 2]
+  seeds: [0]
+  test_sample: [0, 200]
   instructglm:
     model: HuggingFaceTB/SmolLM2-135M-Instruct
+    epochs: 1
     prompts: 1
-    max_tokens: 128
-    words: 20
+    link_share: 0.1
+    max_tokens: 96
+    words: 12
     learning_rate: 0.002
+    batch_size: 8
     accumulation: 1
   methods: [instructglm]

@@ -1,11 +1,10 @@
-# The LLM predictors with SmolLM2-1.7B, on the same nodes as shift-small-models.yaml.
+# The prompted predictors on Cora, with a model and prompts that one core can afford.
 
 shift:
-  datasets: [example]
-  graph_sample: 300
-  test_sample: 20
+  datasets: [cora]
   shifts: [concept-degree]
-  seeds: [0, 1, 2]
+  seeds: [0]
+  test_sample: [0, 200]
   llms: [local-large]
-  questions: {words: 40, reply_words: 24, neighbours: 4, neighbour_words: 15}
+  questions: {words: 20, reply_words: 16, neighbours: 4, neighbour_words: 9}
   methods: [zero-shot, few-shot, zero-shot-2hop, few-shot-2hop]
