@@ -140,7 +140,9 @@ class Scene:
         nodes = nodes[is_open]
         if not self.needs_learner:
             return review
-        chances = self.beliefs.chances[nodes] * self.learner.points.any(axis=1)[nodes, None]
+        chances = self.beliefs.chances[nodes] * self.learner.points[nodes].any(
+            axis=1, keepdims=True
+        )
         return self._corrected(review, chances)
 
     def judge(

@@ -132,8 +132,8 @@ class Learning:
             model, found = self.learn(fewer, replace(sampling, chance=kept * sampling.chance))
             return self._by_standing(model, found, fold.held), _evidence(found, fold.held).outputs
 
-        fits = [partial(self.learn, labels, sampling), *(partial(blind, fold) for fold in folds)]
-        (model, scores), *held = side_by_side(*fits)
+        others = (partial(blind, fold) for fold in folds)
+        (model, scores), *held = side_by_side(partial(self.learn, labels, sampling), *others)
         held_scores, held_outputs = zip(*held, strict=True)
         return Attempt(
             evidence=_evidence(scores),

@@ -145,7 +145,7 @@ class Ground:
         a_link = link_share / (own * links.sum(axis=1) + TEXT_AMONG_LINKS)
         a_text = by_text * (1 - link_share + TEXT_AMONG_LINKS * a_link)
         weights *= (a_text / weights.sum(axis=1))[:, None]
-        starts = np.arange(0, similar.size + 1, self.neighbours, np.int32)
+        starts = np.arange(0, similar.size + 1, self.neighbours, dtype=np.int32)
         to_texts = csr_array((weights.ravel(), similar.ravel(), starts), links.shape)
         return (scaled(links, own * a_link) + to_texts).astype(np.float32, copy=False)
 
