@@ -19,6 +19,7 @@ Arrays = dict[str, np.ndarray]
 SCRATCH = "." + "[0-9a-f]" * 32 + ".part"
 # A file of this size is mapped into memory, so that only the parts that are used get read.
 MAPPED_FROM = 32 << 20
+ROWS_KEPT_MAPPED = 128
 
 
 @contextmanager
@@ -99,9 +100,20 @@ def read_arrays(path: Path) -> Arrays:
 
 
 def mapped(path: Path) -> mmap.mmap:
-    """It outlasts the file's removal or replacement, and what is written to it stays in memory."""
+    """It outlasts the file's removal or replacement, and nothing written to it reaches the file."""
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+
+def rows_of(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`. Each row of a mapped file may bring megabytes with it, which are let go of."""
+    if not isinstance(data := array.base, mmap.mmap) or len(rows) <= ROWS_KEPT_MAPPED:
+        return array[rows]
+    found = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    for some in np.array_split(np.argsort(rows), len(rows) // ROWS_KEPT_MAPPED + 1):
+        found[some] = array[rows[some]]
+        data.madvise(mmap.MADV_DONTNEED)
+    return found
 
 
 def _dtype(name: str) -> np.dtype:

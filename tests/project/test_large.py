@@ -22,7 +22,7 @@ TRUTH = DATA.nodes.set_index("id")["truth"]
 NEW = later("chess", "diving", count=20)
 LIMITS = {
     rows: {"LARGE": 100},
-    files: {"MAPPED_FROM": 1},
+    files: {"MAPPED_FROM": 1, "ROWS_KEPT_MAPPED": 7},
     similar: {"CANDIDATES": 200},
     ridge: {"LANDMARKS": 120},
     clustering: {"SAMPLE": 300, "ALWAYS_DRAWN": 10},

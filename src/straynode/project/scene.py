@@ -140,10 +140,8 @@ class Scene:
         nodes = nodes[is_open]
         if not self.needs_learner:
             return review
-        chances = self.beliefs.chances[nodes] * self.learner.points[nodes].any(
-            axis=1, keepdims=True
-        )
-        return self._corrected(review, chances)
+        have_points = self.learner.points[nodes].any(axis=1, keepdims=True)
+        return self._corrected(review, self.beliefs.chances[nodes] * have_points)
 
     def judge(
         self,

@@ -9,6 +9,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -79,9 +80,13 @@ def read_version(
             folder = pointer.parent
             if "files" in description:
                 folder = _within(folder, description["files"])
-            for name, checksum in checksums.items():
-                if not _matches(_within(folder, name), checksum):
-                    raise ValueError(f"{name} has changed, or is missing")
+            paths = [_within(folder, name) for name in checksums]
+            with ThreadPoolExecutor() as pool:
+                matches = list(pool.map(_matches, paths, checksums.values()))
+            if not all(matches):
+                raise ValueError(
+                    f"{list(checksums)[matches.index(False)]} has changed, or is missing"
+                )
             contents = read(description, folder)
             # A reader may pass over a file that is optional, and that a writer has just removed.
             if stamp(pointer) == before or all((folder / name).exists() for name in checksums):

@@ -5,11 +5,20 @@ from typing import Self
 
 import numpy as np
 
-from straynode.detect.copies import SET_APART, Copies, is_near_copy, text_keys, typical_distance
+from straynode.detect.copies import (
+    NEAR,
+    SET_APART,
+    Copies,
+    is_near_copy,
+    text_keys,
+    typical_distance,
+)
 from straynode.detect.ridge import small_classes_first
 from straynode.detect.task import Arrivals
+from straynode.encode.cosine import cosines
 from straynode.encode.rows import Matrix, Rows, is_large, to_bytes
 from straynode.encode.similar import NOBODY, TextIndex
+from straynode.files import rows_of
 from straynode.graph.model import UNLABELLED, Graph
 
 NEAREST = 3
@@ -66,11 +75,10 @@ class Labelled:
         keys, copied = text_keys(arrivals.texts), np.full(len(nearest), NOBODY)
         places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         same = np.where(self.keys[places] == keys, self.owners[places], nearest)
-        for row, text in enumerate(arrivals.texts):
-            # With a user's own vectors, the node with the same text need not be the copy.
-            for node in dict.fromkeys((same[row], nearest[row])):
-                distance = (1 - arrivals.features[row] @ features[node]) / self.scale
-                if is_near_copy(text, texts[node], distance):
-                    copied[row] = node
-                    break
+        # With a user's own vectors, the node with the same text need not be the copy.
+        for nodes in (nearest, same):
+            distances = (1 - cosines(arrivals.features, rows_of(features, nodes))) / self.scale
+            for row in np.flatnonzero(distances <= NEAR).tolist():
+                if is_near_copy(arrivals.texts[row], texts[nodes[row]], distances[row]):
+                    copied[row] = nodes[row]
         return copied

@@ -18,7 +18,7 @@ from straynode.detect.look_alikes import LookAlikes
 from straynode.detect.packing import unpack
 from straynode.detect.spec import Rate
 from straynode.detect.task import Arrivals
-from straynode.files import Arrays
+from straynode.files import Arrays, rows_of
 from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.project.detector.labelled import Labelled
 from straynode.project.detector.review import flagged_among, queue
@@ -69,7 +69,9 @@ class Judge:
 
     def _joined(self, arrivals: Arrivals, rows: np.ndarray, groups: list[Group]) -> np.ndarray:
         used = np.unique(arrivals.to_old.indices)
-        features = np.vstack([self.features[self.fitted.copies.originals[used]], arrivals.features])
+        features = np.vstack(
+            [rows_of(self.features, self.fitted.copies.originals[used]), arrivals.features]
+        )
         return join_groups(
             groups, features, len(used) + rows, arrivals.links(used)[rows], self.labelled.origin
         )
