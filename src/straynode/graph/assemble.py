@@ -134,7 +134,11 @@ def named_part(base: Graph, nodes: Columns, edges: list[Columns], options: Table
     ends = {id_ for part in edges for cells in part.cells.values() for id_ in cells.to_pylist()}
     if any(id_ not in base.position for id_ in ends - new):
         return base
-    rows = sorted(base.position[id_] for id_ in ends | new if id_ in base.position)
+    return part_with(base, ends | new)
+
+
+def part_with(base: Graph, named: set[str]) -> Graph:
+    rows = sorted(base.position[id_] for id_ in named if id_ in base.position)
     ids, texts = ([column[row] for row in rows] for column in (base.ids, base.texts))
     return Graph(ids, texts, base.labels[rows], base.classes, base.edges[:0])
 

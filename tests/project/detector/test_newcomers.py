@@ -149,3 +149,21 @@ def test_a_new_node_with_no_text_moves_no_neighbour(topic_encoder):
     blank = pd.DataFrame({"id": "blank " + new["id"], "text": ""})
     linked = detector.predict(pd.concat([new, blank]), np.c_[new["id"], blank["id"]])
     assert_same(linked[linked["id"].isin(new["id"])], detector.predict(new))
+
+
+@pytest.mark.parametrize(
+    "id_, text, end",
+    [("a", "reef coral", "b"), (" a", "reef coral ", "a"), ("7", "", "7.0"), ("id", "text", "b")],
+    ids=["tidy", "spaces", "respelled", "header"],
+)
+def test_lists_are_read_as_data_frames_are(of_texts, id_, text, end):
+    old = of_texts.saved_.graph.ids
+    nodes = [{"id": id_, "text": text}, {"id": "b", "text": "pawn rook"}]
+    edges = [(old[9], "b"), ("b", old[2]), ("b", old[9]), (end, old[70]), ("b", "b")]
+    frames = pd.DataFrame(nodes), pd.DataFrame(edges, columns=["source", "target"])
+    assert_same(of_texts.predict(nodes, edges), of_texts.predict(*frames))
+
+
+@pytest.fixture(scope="module")
+def of_texts(topic_encoder):
+    return Detector(encoder=topic_encoder).fit(*tables()[:2])

@@ -1,5 +1,6 @@
 """Reads the nodes that arrive after a fit, in any form that Python callers have them."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,15 +13,18 @@ import numpy as np
 import pandas as pd
 
 from straynode.errors import InputError
-from straynode.graph.assemble import Checks
+from straynode.graph.assemble import MAX_NODES, Checks, part_with
 from straynode.graph.columns import fold
 from straynode.graph.convert import ATTRIBUTES, Lists, to_graph
 from straynode.graph.formats import TABLE_SUFFIXES
-from straynode.graph.model import Graph
+from straynode.graph.model import UNLABELLED, Graph, undirected
 from straynode.graph.spec import TableOptions
 from straynode.graph.tables import read_new_nodes
 from straynode.project.detector.saved import SavedDetector
 from straynode.validation import checked
+
+# Not empty, with no space at either end and no half of a surrogate pair.
+TIDY = re.compile(r"(?!\s)[^\ud800-\udfff]+(?<!\s)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +86,43 @@ def read_incoming(
         if isinstance(edges, list | tuple | np.ndarray):
             edges = _paired(edges)
         table = _with_usual_names(table, nodes, edges, set(options))
+        if (
+            not beside
+            and not any(each is not None for each in embeddings)
+            and (tidy := _if_tidy(base, nodes, edges, table))
+        ):
+            return Incoming(
+                base, tidy, {"nodes": len(nodes["id"])}, table, None, nodes["id"], nodes
+            )
         extended, checks = to_graph(nodes, edges, table, base=base, whole=whole, **beside)
     ids = extended.ids[len(extended) - checks["nodes"] :]
     own = saved.reading.own_vectors(nodes, ids, table, *embeddings)
     return Incoming(base, extended, checks, table, own, ids, nodes)
+
+
+def _if_tidy(base: Graph, nodes: Any, edges: Any, table: TableOptions) -> Graph | None:
+    """Lists with nothing to mend or refuse skip the checks, which take as long as embedding."""
+    edges = Lists(source=[], target=[]) if edges is None else edges
+    names = table.id_column, *table.text_columns, table.source_column, table.target_column
+    if not (isinstance(nodes, Lists) and isinstance(edges, Lists) and names == (*nodes, *edges)):
+        return None
+    ids, texts, ends = nodes["id"], nodes["text"], edges["source"] + edges["target"]
+    if not all(type(cell) is str and TIDY.fullmatch(cell) for cell in ids + texts + ends):
+        return None
+    new = set(ids)
+    if not 0 < len(new) == len(ids) <= MAX_NODES or any(
+        fold(id_).strip('"') in names for id_ in ids + ends
+    ):
+        return None
+    if any(id_ in base.position for id_ in ids) or any(
+        end not in base.position for end in set(ends) - new
+    ):
+        return None
+    part = part_with(base, set(ends))
+    place = {id_: node for node, id_ in enumerate(part.ids + ids)}
+    pairs = np.array([place[end] for end in ends], np.int64).reshape(2, -1).T
+    labels = np.append(part.labels, np.full(len(ids), UNLABELLED))
+    return Graph(part.ids + ids, part.texts + texts, labels, base.classes, undirected(pairs))
 
 
 def _listed(items: list[Any], base: Graph) -> Lists | pd.DataFrame:
