@@ -8,6 +8,7 @@ It reads the splits, features and networks of the `multiview-unadapted` runs in 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
+from os.path import getmtime
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,13 @@ def main() -> None:
     parser.add_argument("--only", default="", help="runs whose description holds this text")
     asked = parser.parse_args()
     accuracies = defaultdict(list)
-    for path in sorted(asked.store.glob("fit_multiview/*/manifest.json")):
-        manifest = read_json(path)
-        if asked.only in manifest["about"] and not manifest["recipe"]["settings"]["adapted"]:
-            split = manifest["about"].partition(", seed")[0]
-            for control, value in controls(job_of(manifest["recipe"], asked.store)):
-                accuracies[split, control].append(value)
+    # A store may hold a run several times, from older code or settings. The newest counts.
+    paths = sorted(asked.store.glob("fit_multiview/*/manifest.json"), key=getmtime)
+    recipes = {manifest["about"]: manifest["recipe"] for manifest in map(read_json, paths)}
+    for about, recipe in recipes.items():
+        if asked.only in about and not recipe["settings"]["adapted"]:
+            for control, value in controls(job_of(recipe, asked.store)):
+                accuracies[about.partition(", seed")[0], control].append(value)
     rows = [[*names, mean_spread(values, 1)] for names, values in accuracies.items()]
     print(Table("Controls", ["Split", "Control", "OOD accuracy"], rows).markdown())
 
