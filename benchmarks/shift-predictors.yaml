@@ -1,4 +1,4 @@
-# The prompted predictors on Cora, with a model and prompts that one core can afford.
+# Prompted predictors on Cora, with a model and prompts that one core can afford.
 
 shift:
   datasets: [cora]
@@ -7,4 +7,4 @@ shift:
   test_sample: [0, 200]
   llms: [local-large]
   questions: {words: 20, reply_words: 16, neighbours: 4, neighbour_words: 9}
-  methods: [zero-shot, few-shot, zero-shot-2hop, few-shot-2hop]
+  methods: [zero-shot, few-shot-2hop]
