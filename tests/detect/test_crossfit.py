@@ -15,6 +15,7 @@ from straynode.detect.spec import Rate
 from straynode.detect.task import Scores
 from straynode.errors import InputError
 from straynode.project.detector.newcomers import Judge
+from straynode.project.detector.review import as_frame
 from straynode.project.detector.selfcheck import hide_each_class
 
 
@@ -161,7 +162,7 @@ def test_nodes_linked_only_to_each_other_are_judged_by_their_text():
     algorithm, old = Memoriser("", ""), 250
     judge, bare = fitted_early(algorithm, graph, features, old), without_new_edges(graph, old)
     island = replace(bare, edges=np.vstack([bare.edges, [[old, old + 1]]]))
-    assert judge(bare).equals(judge(island))
+    assert as_frame(judge(bare)).equals(as_frame(judge(island)))
 
 
 def test_a_class_with_one_label_is_predicted():

@@ -140,7 +140,9 @@ def test_any_few_nodes_give_chances_and_each_open_text_is_picked_once(nodes):
     learner = unlinked(FEATURES[FIRST[kinds]], [f"text{kind}" for kind in kinds])
     beliefs = learner.learn(labels, 3)
     assert (beliefs.chances.sum(axis=1) + beliefs.unseen <= 1 + 1e-5).all()
-    assert set(beliefs.predicted) <= (set(labels[labels >= 0]) or {NO_CLASS})
+    of_no_class = np.isin(kinds, np.setdiff1d(kinds[labels == OTHER], kinds[labels >= 0]))
+    assert set(beliefs.predicted[~of_no_class]) <= (set(labels[labels >= 0]) or {NO_CLASS})
+    assert set(beliefs.predicted[of_no_class & (labels != OTHER)]) <= {NO_CLASS}
     reviewed = np.flatnonzero(labels != UNLABELLED)
     picked = pick(learner, beliefs, NAMES[:3], 20, reviewed=reviewed)
     assert sorted(kinds[each.node] for each in picked) == sorted(set(kinds) - set(kinds[reviewed]))

@@ -64,7 +64,8 @@ class Learner(Layout):
         shared = np.zeros((sets.max(initial=-1) + 1, classes + 2), np.float32)
         np.add.at(shared, sets, chances[copies] * self.weights[copies])
         codes = np.where(labels == OTHER, classes, labels)[copies]
-        shared[sets[codes >= 0]] = np.eye(classes + 2)[codes[codes >= 0]]
+        for given in (codes == classes, labels[copies] >= 0):  # A class outranks `(other)`.
+            shared[sets[given]] = np.eye(classes + 2)[codes[given]]
         chances[copies[codes < 0]] = shared[sets[codes < 0]]
         chances, unseen = chances[:, :classes], chances[:, -1]
         first, confidence = likeliest(chances), chances.max(axis=1, initial=0)
