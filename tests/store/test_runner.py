@@ -118,6 +118,14 @@ def test_finished_files_outlive_a_manifest_that_another_run_deleted(plan):
         assert (artifact.folder / "out").read_text() == drawn
 
 
+def test_a_manifest_that_a_kill_left_half_written_is_cleared_away(plan):
+    artifact = add(plan, "draw")
+    build(plan, artifact)
+    left = artifact.manifest.rename(artifact.folder / f".{'0' * 32}.part")
+    build(plan, artifact)
+    assert artifact.stored and not left.exists()
+
+
 @pytest.mark.parametrize("damage", ["{", "[]", '{"outputs": 3}'])
 def test_a_damaged_marker_is_replaced(plan, damage):
     publication = plan.scripts / "results"

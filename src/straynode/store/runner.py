@@ -39,7 +39,10 @@ def run(description: dict[str, Any]) -> None:
     is_publication = manifest.name != MANIFEST
     with waiting_for(publication_lock() if is_publication else artifact_lock(manifest.parent)):
         for abandoned in manifest.parent.glob(SCRATCH):
-            shutil.rmtree(abandoned, ignore_errors=True)
+            if abandoned.is_dir():
+                shutil.rmtree(abandoned, ignore_errors=True)
+            elif not is_publication:  # In a user's folder, another command may be writing it.
+                abandoned.unlink(missing_ok=True)
         if is_publication or not _intact_or_restored(manifest):
             sources = map(Path, description["sources"])
             with as_private_as(sources, *_own_paths(manifest, description["context"])):
